@@ -1,0 +1,17 @@
+"""Lookout, a page-change watcher. The names here are all that a detector needs, and all that is public."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # spares `lookout --help` the import of typing
+if TYPE_CHECKING:
+    from lookout.model import Block, Comparison, Edit, Page, Verdict
+
+__all__ = ["Block", "Comparison", "Edit", "Page", "Verdict"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'lookout' has no attribute {name!r}")
+    from lookout import model
+
+    return getattr(model, name)

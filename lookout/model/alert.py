@@ -1,0 +1,63 @@
+"""What the user is told."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from lookout.model.detection import Edit
+from lookout.text import iso
+
+
+class AlertKind(StrEnum):
+    CHANGE = "change"
+    FAILING = "failing"
+    RECOVERED = "recovered"
+    SITE = "site"
+    HIDDEN = "hidden"
+    GUEST = "guest"
+    RHYTHM = "rhythm"
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """An alert as the decision makes it, before it has an id. Evidence goes in as added text."""
+
+    kind: AlertKind
+    summary: str
+    edits: tuple[Edit, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    id: str
+    watch: str
+    url: str
+    kind: AlertKind
+    at: datetime
+    summary: str
+    edits: tuple[Edit, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "watch": self.watch,
+            "url": self.url,
+            "kind": self.kind.value,
+            "at": iso(self.at),
+            "summary": self.summary,
+            "edits": [_edit_json(edit) for edit in self.edits],
+        }
+
+
+def _edit_json(edit: Edit) -> dict[str, str | None]:
+    return {"before": edit.before, "after": edit.after} | ({"link": edit.link} if edit.link else {})
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why a channel did not take an alert. The message holds no secret."""
+
+    message: str
+    permanent: bool = False
+    retry_after: float | None = None  # seconds

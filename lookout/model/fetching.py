@@ -1,0 +1,100 @@
+"""What comes back from a fetch, and what is remembered about a site."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Protocol
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class Cause(StrEnum):
+    BLOCKED = "blocked"
+    GONE = "gone"
+    HTTP = "http"  # any other bad status
+    TIMEOUT = "timeout"
+    CERTIFICATE = "certificate"
+    CONNECTION = "connection"  # refused, reset or garbled: the network itself works
+    NETWORK = "network"  # no name resolved, or no route: this machine may be offline
+    TOO_LARGE = "too-large"
+    REDIRECT = "redirect"
+    ROBOTS = "robots"
+    PAUSED = "paused"  # the site asked for a pause
+    BROWSER = "browser"
+    UNREADABLE = "unreadable"
+    RULES = "rules"  # a selector matches nothing, or a pattern is too slow or leaves nothing
+    WRONG_PAGE = "wrong-page"
+    SITE = "site"  # the site screen has told the user already
+    DETECTOR = "detector"
+    CONFIG = "config"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    cause: Cause
+    message: str  # a phrase that follows the watch's name: "timed out after 30 seconds"
+    retry_at: datetime | None = None  # set when the site is paused until then
+
+
+@dataclass(frozen=True, slots=True)
+class Validators:
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Subrequest:
+    """Something that a page loads."""
+
+    url: str
+    initiator: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    url: str  # after redirects
+    body: bytes = field(repr=False)
+    status: int = 200  # 304 has no body; 404 and 410 come only to a watch that awaits its page
+    content_type: str = ""
+    validators: Validators = Validators()
+    subrequests: tuple[Subrequest, ...] | None = None  # None unless a browser made the fetch
+
+
+@dataclass(frozen=True, slots=True)
+class Experiment:
+    """What blocking one outside host did to a page."""
+
+    material: bool | None  # None: it could not be run
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class SiteRecord:
+    """What manners must remember about one host and port, across restarts and processes."""
+
+    free_at: datetime | None = None  # no fetch may start before this
+    paused_until: datetime | None = None
+    pause_reason: str = ""
+    pauses: int = 0  # in a row, so that they can grow
+    forbidden_urls: tuple[str, ...] = ()  # digests of the URLs that last answered 403
+    robots: str | None = None
+    robots_at: datetime | None = None
+
+
+class Ledger(Protocol):
+    """The fetcher's memory. It may raise StoreError."""
+
+    async def site(self, site: str) -> SiteRecord: ...
+
+    async def change_site(self, site: str, change: Callable[[SiteRecord], SiteRecord]) -> SiteRecord:
+        """Apply the change atomically, even against other processes, and return the new record."""
+
+    async def session(self, watch: str) -> str | None:
+        """The watch's cookies or browser session, as it was last saved."""
+
+    async def save_session(self, watch: str, session: str) -> None: ...

@@ -1,0 +1,78 @@
+"""A document as Lookout reads it, whatever its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+CONTENT = "content"
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One run of visible text: a paragraph, cell, heading, button, JSON value or feed entry."""
+
+    text: str
+    role: str = CONTENT  # or why it is set aside: "navigation", "consent", "advert"
+    tag: str = ""  # the element that holds it, in HTML
+    path: str = ""  # where it stands in the document's structure; for JSON and XML, its address
+    group: int = 0  # blocks of one row, card or entry share a number; 0 is none
+    section: str = ""  # the heading above it, or the name that edits to it should carry
+    link: str | None = None
+    in_main: bool = True  # inside the main region, where the page marks one
+    always: bool = False  # picked by the watch's `always`
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    price: Decimal | None = None
+    currency: str | None = None
+    in_stock: bool | None = None
+
+
+def _no_tree() -> None:
+    return None
+
+
+def _no_product(page: Page) -> Product:
+    return Product()
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    blocks: tuple[Block, ...]
+    body: bytes = field(default=b"", repr=False)
+    title: str | None = None
+    kind: str = "html"  # "json", "feed", "xml", "csv", "text", "pdf", "file"
+    encoding: str | None = None
+    selected: bool = False  # the watch's `select` chose these blocks
+    notes: tuple[str, ...] = ()  # what a person should know about how it was read
+    load_tree: Callable[[], Any] = field(default=_no_tree, repr=False, compare=False)
+    load_product: Callable[[Page], Product] = field(default=_no_product, repr=False, compare=False)
+
+    @cached_property
+    def tree(self) -> Any:
+        """The whole document as lxml's root element, untouched by the watch's rules; else None. Read only."""
+        return self.load_tree()
+
+    @cached_property
+    def product(self) -> Product:
+        return self.load_product(self)
+
+    @cached_property
+    def text(self) -> str:
+        """The content, a block on each line."""
+        return "\n".join(block.text for block in self.blocks if block.role == CONTENT)
+
+
+@dataclass(frozen=True, slots=True)
+class WrongPage:
+    """A reply with a good status that is not the page being watched."""
+
+    kind: str  # "maintenance", "login", "challenge", "cut-off", "shell", "shrunk" and so on
+    message: str
+    may_be_rewrite: bool = False  # if it stays, it is the page's new content rather than an outage
