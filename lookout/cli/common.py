@@ -1,0 +1,79 @@
+"""What every command shares: finding the configuration, and where output goes."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lookout.text import inert
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from lookout.app import App
+    from lookout.model.settings import Config
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+
+
+def say(message: str) -> None:
+    """A message for a person, on standard error."""
+    click.echo(inert(message), err=True)
+
+
+def print_json(value: Any) -> None:
+    """One line of JSON. It is ASCII, so that it survives any terminal and locale."""
+    click.echo(json.dumps(value))
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that takes no string for markup. Page text still needs `inert`."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def config_path() -> Path:
+    from lookout import config
+
+    located = config.locate(click.get_current_context().find_root().obj)
+    if located.created:
+        say(f"Created {located.path}, where your watches and settings are kept.")
+    if located.hint:
+        say(located.hint)
+    return located.path
+
+
+def load_config() -> Config:
+    from lookout import config
+
+    return config.load(config_path())
+
+
+def open_app() -> App:
+    """The application on the user's configuration. It is closed when the command ends."""
+    from lookout.app import App
+
+    return click.get_current_context().with_resource(App(load_config()))
+
+
+@contextmanager
+def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, where that is a terminal. Call what it yields after each step."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,248 @@
+"""The decision: old state, new evidence and the time go in, and what to store and tell comes out.
+
+It touches nothing outside, so the daemon, the benchmark and a trial all get the same answer.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from lookout.judge import health
+from lookout.judge.evidence import Evidence, Reader, remembering
+from lookout.judge.reading import is_absent, page_of, returned, snapshot_of, whole_page
+from lookout.judge.rhythm import follow_rhythm
+from lookout.judge.screening import screen
+from lookout.judge.settings import keys_of, rebased
+from lookout.judge.verdicts import held, news_in
+from lookout.model.alert import AlertKind, Notice
+from lookout.model.detection import Edit
+from lookout.model.fetching import Cause, Failure, Fetched
+from lookout.model.page import Page, WrongPage
+from lookout.model.screening import Need, Screening
+from lookout.model.state import Health, Outcome, Snapshot, Status, WatchState
+from lookout.model.watch import Watch
+from lookout.text import inert, scrub
+
+__all__ = ["Evidence", "Reader", "judge", "remembering"]
+
+
+def judge(watch: Watch, state: WatchState, evidence: Evidence, now: datetime) -> Outcome | Need:
+    outcome = _Check(watch, state, evidence, now).decide()
+    return outcome if isinstance(outcome, Need) else _made_safe(outcome, watch.secrets)
+
+
+@dataclass(frozen=True)
+class _Check:
+    watch: Watch
+    stored: WatchState
+    evidence: Evidence
+    now: datetime
+
+    def decide(self) -> Outcome | Need:
+        reply = self.evidence.reply
+        if isinstance(reply, Failure):
+            return self.failed(reply)
+        state = rebased(self.stored, keys_of(self.watch))
+        if reply.status == 304 and state.seen is None:
+            return self.failed(
+                Failure(Cause.HTTP, "the site says 'not modified' (304) but never sent the page")
+            )
+        snapshot = snapshot_of(reply, state.seen, self.now)
+        if snapshot is state.seen and state is self.stored:
+            return self.succeeded(state, reply, None)
+        page = page_of(snapshot, self.watch.rules, self.evidence.read)
+        if isinstance(page, Failure):
+            whole = whole_page(snapshot, self.watch.rules, self.evidence.read)
+            return self.rejected(state, snapshot, replace(self.screening(whole), unreadable=True), page)
+        if snapshot is not state.seen:
+            snapshot = replace(snapshot, encoding=page.encoding)
+        return self.compare(state, reply, snapshot, page)
+
+    def compare(self, state: WatchState, reply: Fetched, snapshot: Snapshot, page: Page) -> Outcome | Need:
+        # Only a page that was read needs these, and a round of 304s should not pay to import them.
+        from lookout.compare.wrong import wrong_page
+        from lookout.judge.changes import Versions, find_changes
+
+        notices: tuple[Notice, ...] = ()
+        if before := returned(state, page, self.watch.rules, self.evidence.read, self.now):
+            state = replace(state, seen=state.former, told=state.former, former=None, product=before.product)
+            notices = (
+                () if state.health.told_at else (Notice(AlertKind.RECOVERED, "The earlier page is back"),)
+            )
+        else:
+            state, before = self.baseline(state)
+
+        wrong = None
+        if snapshot is not state.seen and not is_absent(snapshot):
+            wrong = wrong_page(page, None if state.seen is None or is_absent(state.seen) else before)
+        screening = replace(self.screening(page), wrong=wrong)
+        if wrong and not self.is_rewrite(wrong):
+            return self.rejected(state, snapshot, screening, Failure(Cause.WRONG_PAGE, wrong.message))
+        if not is_absent(snapshot):
+            screened = screen(self.site_screen, screening, state)
+            if isinstance(screened, Need):
+                return screened
+            state, said, failure = screened
+            if failure:
+                return self.failed(failure, snapshot, state, said)
+            notices += said
+
+        changes = find_changes(
+            self.watch, state, self.evidence, Versions(snapshot, page, state.seen, before), self.now
+        )
+        if isinstance(changes, Failure):
+            return self.failed(changes, snapshot)
+        if isinstance(changes, Need):
+            return changes
+        if changes.taken_back:
+            doubting = replace(self.stored, doubted=True)
+            return Outcome(Status.NOISE, doubting, changes.edits, snapshot=snapshot, check_soon=True)
+        after = replace(changes.state, former=state.seen) if wrong else changes.state
+        outcome = self.succeeded(after, reply, None if is_absent(snapshot) else page, changes.edits, notices)
+        if isinstance(outcome, Need):
+            return outcome
+        status = Status.BASELINE if before is None else outcome.status
+        return replace(outcome, status=status, snapshot=snapshot)
+
+    def baseline(self, state: WatchState) -> tuple[WatchState, Page | None]:
+        """The last good page, read again under today's rules, so that an edit or upgrade is no change."""
+        if state.seen is None:
+            return state, None
+        before = page_of(state.seen, self.watch.rules, self.evidence.read)
+        rules_edited = state.keys.get("reading") != self.stored.keys.get("reading")
+        if isinstance(before, Failure):
+            return state, None if rules_edited else Page(state.seen.url, ())
+        return replace(state, product=before.product) if rules_edited else state, before
+
+    def is_rewrite(self, wrong: WrongPage) -> bool:
+        return wrong.may_be_rewrite and self.stored.health.rewrites + 1 >= self.evidence.failures_before_alert
+
+    @property
+    def site_screen(self) -> list[str]:
+        return [name for name in self.watch.screens if name == "site"]
+
+    def screening(self, page: Page | None) -> Screening:
+        evidence = self.evidence
+        return Screening(
+            self.watch,
+            self.now,
+            page,
+            probe=evidence.probe,
+            subrequests=evidence.reply.subrequests if isinstance(evidence.reply, Fetched) else None,
+            experiments=evidence.experiments,
+            guests=evidence.guests,
+        )
+
+    def rejected(
+        self, state: WatchState, snapshot: Snapshot, screening: Screening, failure: Failure
+    ) -> Outcome | Need:
+        """A reply that is not the page. The site screen may know better why."""
+        screened = screen(self.site_screen, screening, state)
+        if isinstance(screened, Need):
+            return screened
+        state, notices, conviction = screened
+        may_be_rewrite = conviction is None and bool(screening.wrong and screening.wrong.may_be_rewrite)
+        return self.failed(conviction or failure, snapshot, state, notices, may_be_rewrite=may_be_rewrite)
+
+    def failed(
+        self,
+        failure: Failure,
+        snapshot: Snapshot | None = None,
+        screened: WatchState | None = None,
+        notices: tuple[Notice, ...] = (),
+        *,
+        may_be_rewrite: bool = False,
+    ) -> Outcome:
+        """The baseline, its validators and all that was learned stay as they are, even after an edit."""
+        state = self.stored
+        if screened and "site" in screened.memory:
+            state = replace(state, memory={**state.memory, "site": screened.memory["site"]})
+        limit = self.evidence.failures_before_alert
+        worse, said = health.after_failure(
+            state.health, failure, limit, self.now, may_be_rewrite=may_be_rewrite
+        )
+        return Outcome(Status.FAILED, replace(state, health=worse), (), notices + said, failure, snapshot)
+
+    def succeeded(
+        self,
+        state: WatchState,
+        reply: Fetched,
+        page: Page | None,
+        edits: tuple[Edit, ...] = (),
+        notices: tuple[Notice, ...] = (),
+    ) -> Outcome | Need:
+        names = [name for name in self.watch.screens if name != "site" or page is None]
+        screened = screen(names, self.screening(page), state)
+        if isinstance(screened, Need):
+            return screened
+        state, found, _ = screened
+        troubles = {name: said for name, said in state.troubles.items() if name in self.watch.screens}
+        if self.evidence.gate_hold:
+            troubles["gate"] = self.evidence.gate_hold
+            edits = held(edits, "gate")
+        folded, rhythm, pulsed = follow_rhythm(
+            edits, state.memory.get("rhythm", {}), self.watch, self.now, state.checked_at
+        )
+        edits = tuple(folded)
+        notices = (
+            *health.after_success(state.health, self.now),
+            *health.new_troubles(self.stored.troubles, troubles),
+            *notices,
+            *_change_notice(edits),
+            *found,
+            *pulsed,
+        )
+        state = replace(
+            state,
+            checked_at=self.now,
+            validators=state.validators if reply.status == 304 else reply.validators,
+            health=Health(),
+            memory={**state.memory, "rhythm": rhythm} if rhythm or "rhythm" in state.memory else state.memory,
+            troubles=troubles,
+        )
+        status = Status.CHANGED if news_in(edits) else Status.NOISE if edits else Status.UNCHANGED
+        return Outcome(status, state, edits, notices)
+
+
+def _change_notice(edits: tuple[Edit, ...]) -> tuple[Notice, ...]:
+    if not (news := news_in(edits)):
+        return ()
+    from lookout.compare.summary import summarise
+
+    return (Notice(AlertKind.CHANGE, summarise(news), news),)
+
+
+def _made_safe(outcome: Outcome, secrets: tuple[str, ...]) -> Outcome:
+    """Nothing that is shown or stored holds a secret, which a page may echo, or a control code."""
+    if not (outcome.edits or outcome.notices or outcome.failure):
+        return outcome
+
+    def safe(text: str) -> str:
+        return inert(scrub(text, secrets))
+
+    def safe_edit(edit: Edit) -> Edit:
+        return replace(
+            edit,
+            before=edit.before and safe(edit.before),
+            after=edit.after and safe(edit.after),
+            context=safe(edit.context),
+            link=edit.link and safe(edit.link),
+            headline=edit.headline and safe(edit.headline),
+        )
+
+    def safe_notice(notice: Notice) -> Notice:
+        edits = tuple(map(safe_edit, notice.edits))
+        if notice.kind is AlertKind.CHANGE and edits != notice.edits:
+            return _change_notice(edits)[0]  # a summary may have cut a secret short, beyond recognition
+        return Notice(notice.kind, safe(notice.summary), edits)
+
+    failure = outcome.failure and replace(outcome.failure, message=safe(outcome.failure.message))
+    return replace(
+        outcome,
+        state=replace(
+            outcome.state,
+            health=replace(outcome.state.health, failure=failure or outcome.state.health.failure),
+        ),
+        edits=tuple(map(safe_edit, outcome.edits)),
+        notices=tuple(map(safe_notice, outcome.notices)),
+        failure=failure,
+    )
