@@ -1,0 +1,66 @@
+"""Hands alerts to the outside world. A channel is one module here and one row in `_CHANNELS`.
+
+Each module has `send(channel, alerts) -> Refusal | None` and `problem(channel) -> str | None`,
+and is imported on first use.
+"""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import replace
+from types import ModuleType
+from typing import NamedTuple
+
+from lookout.model.alert import Alert, Refusal
+from lookout.model.settings import Channel
+from lookout.notify.desktop import desktop_channel
+from lookout.text import inert, scrub, shorten
+
+__all__ = ["can_bundle", "channel_problem", "desktop_channel", "heartbeat", "send"]
+
+_LONGEST_REFUSAL = 300
+
+
+class _Kind(NamedTuple):
+    module: str
+    bundles: bool  # people read it, so several alerts can share a message; a program gets one at a time
+
+
+_CHANNELS = {
+    "webhook": _Kind("webhook", bundles=False),
+    "command": _Kind("command", bundles=False),
+    "apprise": _Kind("services", bundles=True),
+    "desktop": _Kind("desktop", bundles=True),
+}
+
+
+def can_bundle(channel: Channel) -> bool:
+    return channel.kind in _CHANNELS and _CHANNELS[channel.kind].bundles
+
+
+def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:
+    """Deliver one alert, or a digest of several. It blocks, but never past the channel's deadline."""
+    if channel.problem:
+        return Refusal(channel.problem, permanent=True)
+    refusal: Refusal | None = _module(channel).send(channel, alerts)
+    return refusal and replace(refusal, message=_safe(refusal.message, channel))
+
+
+def channel_problem(channel: Channel) -> str | None:
+    """Why the channel cannot work, as far as that can be told without sending anything."""
+    problem = channel.problem or _module(channel).problem(channel)
+    return _safe(problem, channel) if problem else None
+
+
+def heartbeat(url: str) -> Refusal | None:
+    """Tell an outside monitor that the daemon is alive."""
+    from lookout.notify.web import request
+
+    return request("GET", url)
+
+
+def _module(channel: Channel) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{_CHANNELS[channel.kind].module}")
+
+
+def _safe(message: str, channel: Channel) -> str:
+    return shorten(inert(scrub(message, channel.secrets)), _LONGEST_REFUSAL)

@@ -1,0 +1,20 @@
+"""Runs the user's program once for each alert, with the alert's JSON on its standard input."""
+
+import json
+import shutil
+from collections.abc import Sequence
+
+from lookout.model.alert import Alert, Refusal
+from lookout.model.settings import Channel
+from lookout.notify.programs import run_program
+
+
+def problem(channel: Channel) -> str | None:
+    return None if shutil.which(channel.target[0]) else "its program was not found, or is not executable"
+
+
+def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:
+    for alert in alerts:
+        if refusal := run_program(channel.target, f"{json.dumps(alert.to_json())}\n".encode()):
+            return refusal
+    return None

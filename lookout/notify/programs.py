@@ -1,0 +1,91 @@
+"""Runs another program for a delivery: no shell, a time limit, and none of its output on ours."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import IO
+
+from lookout.model.alert import Refusal
+from lookout.notify import deadline
+from lookout.text import scrub
+
+_URL = re.compile(r"\b[a-z][a-z0-9+.-]{0,20}://\S+", re.IGNORECASE)
+_CHUNK = 4096
+_SHORTEST_VARIABLE = 8  # shorter values, such as "true", are seldom secrets and often words
+_LAST_WORDS_SECONDS = 0.5
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+def run_program(
+    arguments: Sequence[str], stdin: bytes = b"", variables: Mapping[str, str] | None = None
+) -> Refusal | None:
+    try:
+        process = subprocess.Popen(
+            arguments,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            env={**os.environ, **(variables or {})},
+            start_new_session=True,
+            creationflags=_NO_WINDOW,
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        return Refusal("its program was not found", permanent=True)
+    except PermissionError:
+        return Refusal("its program is not executable", permanent=True)
+    except ValueError:
+        return Refusal("one of its arguments holds a character that the system forbids", permanent=True)
+    except OSError as error:
+        return Refusal(f"its program could not be started: {error.strerror}")
+
+    # Threads serve the pipes, since a child that the program leaves running may hold them open for ever.
+    complaint: deque[int] = deque(maxlen=_CHUNK)
+    listener = threading.Thread(target=_listen, args=(process.stderr, complaint), daemon=True)
+    listener.start()
+    threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
+    try:
+        status = process.wait(deadline.SECONDS)
+    except subprocess.TimeoutExpired:
+        _kill_with_children(process)
+        return deadline.too_slow()
+    if status == 0:
+        return None
+    listener.join(_LAST_WORDS_SECONDS)
+    ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
+    last_words = _last_line(bytes(complaint.copy()), arguments)
+    return Refusal(f"{ending}: {last_words}" if last_words else ending)
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    unsent = memoryview(data)
+    with contextlib.suppress(OSError), pipe:  # a program need not read its input
+        while unsent:
+            unsent = unsent[pipe.write(unsent) :]
+
+
+def _listen(pipe: IO[bytes], tail: deque[int]) -> None:
+    with pipe:
+        while chunk := pipe.read(_CHUNK):
+            tail.extend(chunk)
+
+
+def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
+
+
+def _last_line(output: bytes, arguments: Sequence[str]) -> str:
+    """The end of what it complained of, without anything that it may have been given as a secret."""
+    lines = output.decode(errors="replace").strip().splitlines()
+    variables = [value for value in os.environ.values() if len(value) >= _SHORTEST_VARIABLE]
+    return scrub(_URL.sub("***", lines[-1]), [*arguments[1:], *variables]) if lines else ""
