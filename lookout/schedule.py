@@ -1,0 +1,53 @@
+"""When a watch is next due."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from lookout.model.fetching import Cause
+from lookout.model.state import Outcome
+from lookout.model.watch import Watch
+
+MOST_JITTER = timedelta(seconds=60)
+SOON = timedelta(seconds=60)
+SLOWEST_RETRY = timedelta(hours=1)  # a daily or weekly watch should not lose its turn to one failure
+LONGEST_BACKOFF = timedelta(hours=6)
+LONGEST_CATCH_UP = timedelta(minutes=5)
+
+
+def next_turn(watch: Watch, after: datetime, zone: tzinfo) -> datetime:
+    if watch.cron is None:
+        return after + watch.every
+    from cronsim import CronSim
+
+    # In the repeated autumn hour, the next local match can be one that has already passed.
+    turns = (turn.astimezone(UTC) for turn in CronSim(watch.cron, after.astimezone(zone)))
+    return next((turn for turn in turns if turn > after), after + timedelta(days=365))
+
+
+def interval(watch: Watch, now: datetime, zone: tzinfo) -> timedelta:
+    turn = next_turn(watch, now, zone)
+    return next_turn(watch, turn, zone) - turn
+
+
+def next_due(
+    watch: Watch, outcome: Outcome, now: datetime, zone: tzinfo, failures_before_alert: int, chance: float
+) -> datetime:
+    """`chance` is a random number from 0 to 1."""
+    due = next_turn(watch, now, zone)
+    usual = interval(watch, now, zone)
+    if outcome.check_soon:
+        due = min(due, now + SOON)
+    if failure := outcome.failure:
+        failures = outcome.state.health.failures
+        # Slowing down before the alert would delay it. A site that blocks us is spared at once.
+        doublings = failures if failure.cause is Cause.BLOCKED else failures - failures_before_alert + 1
+        if doublings > 0:
+            due = max(due, now + min(usual * 2 ** min(doublings, 4), LONGEST_BACKOFF))
+        else:
+            due = min(due, now + SLOWEST_RETRY * failures)
+        due = max(due, failure.retry_at or due)
+    return due + min(usual / 10, MOST_JITTER) * chance
+
+
+def catch_up(usual: timedelta, place: int, overdue: int) -> timedelta:
+    """How long one of many overdue watches waits, so that they do not all start together."""
+    return min(usual / 10, timedelta(seconds=overdue), LONGEST_CATCH_UP) * (place / overdue)

@@ -1,0 +1,69 @@
+"""Brings a database to today's format, or refuses it untouched."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from lookout.errors import UnusableStoreError
+from lookout.store.schema import metadata
+
+APPLICATION_ID = 0x4C4B4F54  # "LKOT"
+
+Step = Callable[[Connection], object]
+# STEPS[0] takes format 1 to format 2, and so on. Add a populated sample of each format to the tests.
+STEPS: Sequence[Step] = ()
+
+
+def format_of(raw: sqlite3.Connection, path: Path, latest: int) -> int:
+    """The file's format version: 0 while it is empty."""
+    owner, version, tables = raw.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if not (owner or version or tables):
+        return 0
+    if owner != APPLICATION_ID or version < 1:
+        raise UnusableStoreError(
+            f"{path} is another program's database, and was left untouched. Set `database` to another file."
+        )
+    if version > latest:
+        raise UnusableStoreError(
+            f"{path} was written by a newer Lookout (format {version}; this one reads up to {latest}), "
+            "and was left untouched. Upgrade Lookout."
+        )
+    return int(version)
+
+
+def create_private(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Closing any descriptor of an open database would drop SQLite's locks on it.
+    if not path.exists():
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """A consistent, private copy, even while others write."""
+    create_private(target)
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+
+
+def upgrade(connection: Connection, path: Path, version: int, steps: Sequence[Step]) -> None:
+    """Run inside one write transaction, with foreign keys off: rebuilding a table would cascade."""
+    if version == 0:
+        metadata.create_all(connection, checkfirst=False)
+        connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+    else:
+        backup = path.with_name(f"{path.name}.format-{version}.backup")
+        copy_database(path, backup)
+        for step in steps[version - 1 :]:
+            step(connection)
+        if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise UnusableStoreError(
+                f"{path} could not be upgraded, and is unchanged. A copy is in {backup}."
+            )
+    connection.exec_driver_sql(f"PRAGMA user_version = {len(steps) + 1}")

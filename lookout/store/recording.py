@@ -1,0 +1,154 @@
+"""Writes what checks found. A snapshot, its state, its alerts and their deliveries land together or not at all."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, case, func, insert, select, update
+
+from lookout.model.alert import Alert, AlertKind, Notice
+from lookout.model.detection import Edit
+from lookout.model.state import Outcome, Snapshot, Status
+from lookout.store.codec import dump_edits, dump_price, dump_state
+from lookout.store.database import Store
+from lookout.store.outage import Outage
+from lookout.store.schema import Moment, alerts, checks, deliveries, snapshots, watches
+from lookout.store.snapshots import Packed, insert_snapshot
+
+MOST_HELD_EDITS = 200  # kept with one check; the snapshots still hold the rest
+
+_W = watches.c
+_REVISIONS = select(_W.id, _W.revision).where(_W.id.in_(bindparam("ids", expanding=True)))
+_UPDATE = (
+    update(watches)
+    .where(_W.id == bindparam("row"))
+    .values(
+        revision=_W.revision + 1,
+        # A watch that was paused or removed during its check stays so.
+        due_at=case((_W.plan != "", bindparam("due", type_=Moment()))),
+        changed_at=func.coalesce(bindparam("changed", type_=Moment()), _W.changed_at),
+        changes_told=_W.changes_told + bindparam("told"),
+        changes_held=_W.changes_held + bindparam("held"),
+    )
+)
+_INSERT_CHECK = insert(checks)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One check, ready to be stored."""
+
+    watch_id: int
+    revision: int  # of the state that it was judged against
+    name: str
+    url: str
+    at: datetime
+    due_at: datetime
+    outcome: Outcome
+    before_id: int | None
+    packed: Packed | None  # the outcome's snapshot, if that is new
+    channels: tuple[str, ...]
+
+
+def record(store: Store, findings: Sequence[Finding]) -> list[tuple[Alert, ...] | None]:
+    """Each finding's alerts; None where another check of that watch was stored first."""
+    raised: list[tuple[Alert, ...] | None] = []
+    with store.write() as connection:
+        ids = [finding.watch_id for finding in findings]
+        revisions = dict(connection.execute(_REVISIONS, {"ids": ids}).tuples().all())
+        outage = Outage(connection)
+        for finding in findings:
+            if revisions.get(finding.watch_id) != finding.revision:
+                raised.append(None)
+                continue
+            revisions[finding.watch_id] += 1
+            outcome = outage.folded(finding.watch_id, finding.url, finding.outcome, finding.at)
+            raised.append(_record(connection, finding, outcome))
+    return raised
+
+
+def _record(connection: Connection, finding: Finding, outcome: Outcome) -> tuple[Alert, ...]:
+    state, failure = outcome.state, outcome.failure
+    new_id = _keep_snapshot(connection, finding)
+
+    def id_of(snapshot: Snapshot | None) -> int | None:
+        return snapshot and (snapshot.id or new_id)
+
+    change = next((notice for notice in outcome.notices if notice.kind is AlertKind.CHANGE), None)
+    connection.execute(
+        _UPDATE,
+        {
+            "row": finding.watch_id,
+            "due": finding.due_at,
+            "changed": finding.at if change else None,
+            "told": int(change is not None),
+            "held": int(outcome.status is Status.NOISE),
+            "checked_at": finding.at,
+            "status": outcome.status.value,
+            "cause": failure and failure.cause.value,
+            "error": failure and failure.message,
+            "failures": state.health.failures,
+            "trouble": " ".join(state.troubles.values()) or None,
+            "etag": state.validators.etag,
+            "last_modified": state.validators.last_modified,
+            "seen_id": id_of(state.seen),
+            "told_id": id_of(state.told),
+            "former_id": id_of(state.former),
+            "state": dump_state(state, new_id),
+        },
+    )
+    check: dict[str, Any] = {
+        "watch_id": finding.watch_id,
+        "at": finding.at,
+        "status": outcome.status.value,
+        "summary": failure.message if failure else change and change.summary,
+        "before_id": finding.before_id if new_id and outcome.status is not Status.BASELINE else None,
+        "snapshot_id": id_of(outcome.snapshot or (None if failure else state.seen)),
+        "edits": dump_edits(_worth_keeping(outcome.edits)) or None,
+        "price": None if failure else dump_price(state.product.price),
+        "currency": None if failure else state.product.currency,
+        "in_stock": None if failure else state.product.in_stock,
+    }
+    check_id = connection.execute(_INSERT_CHECK, check).lastrowid
+    return tuple(_raise(connection, finding, check_id, notice) for notice in outcome.notices)
+
+
+def _keep_snapshot(connection: Connection, finding: Finding) -> int | None:
+    snapshot = finding.outcome.snapshot
+    if snapshot is None or finding.packed is None:
+        return None
+    if finding.outcome.failure:
+        # The same error page, check after check, is kept once.
+        latest = select(snapshots.c.id, snapshots.c.digest).where(snapshots.c.watch_id == finding.watch_id)
+        row = connection.execute(latest.order_by(snapshots.c.id.desc()).limit(1)).first()
+        if row and row.digest == snapshot.digest:
+            return int(row.id)
+    return insert_snapshot(connection, finding.watch_id, snapshot, finding.packed)
+
+
+def _worth_keeping(edits: tuple[Edit, ...]) -> list[Edit]:
+    return [edit for edit in edits if edit.is_news] + [edit for edit in edits if not edit.is_news][
+        :MOST_HELD_EDITS
+    ]
+
+
+def _raise(connection: Connection, finding: Finding, check_id: int, notice: Notice) -> Alert:
+    # The leading letter keeps an alert's id from being taken for a check's number.
+    alert_id = "a" + os.urandom(6).hex()[1:]
+    values = {
+        "id": alert_id,
+        "watch_id": finding.watch_id,
+        "check_id": check_id,
+        "url": finding.url,
+        "kind": notice.kind.value,
+        "at": finding.at,
+        "summary": notice.summary,
+        "edits": dump_edits(notice.edits),
+    }
+    number = connection.execute(insert(alerts), values).lastrowid
+    connection.execute(
+        insert(deliveries), [{"channel": key, "alert_number": number} for key in finding.channels]
+    )
+    return Alert(alert_id, finding.name, finding.url, notice.kind, finding.at, notice.summary, notice.edits)
