@@ -1,0 +1,80 @@
+"""Bytes to a Page: sniff the kind, decode, hand over to that kind's reader, then apply `ignore`."""
+
+from dataclasses import replace
+from importlib import import_module
+
+from lookout.model.fetching import Cause, Failure
+from lookout.model.page import Page, Product
+from lookout.model.state import Snapshot
+from lookout.model.watch import Rules
+from lookout.read.source import MalformedError, ReadError, Source
+
+__all__ = ["KINDS", "READER_VERSION", "read"]
+
+READER_VERSION = 1  # raise it when the same bytes come to give other blocks
+
+# The reader of a kind is `read_KIND(source, rules)` in the module `lookout.read.KIND`, imported on first use.
+KINDS = ("html", "json", "feed", "xml", "csv", "text", "pdf", "file")
+_BINARY_KINDS = ("pdf", "file")
+
+
+def read(snapshot: Snapshot, rules: Rules) -> Page | Failure:
+    kind, source = _opened(snapshot, rules)
+    try:
+        page = _read_as(kind, source, rules)
+        if isinstance(page, Failure):
+            return page
+        if rules.ignore:
+            from lookout.read.ignoring import without_ignored
+
+            page = without_ignored(page, rules.ignore)
+    except ReadError as error:
+        return error.failure
+    if not page.blocks or (not page.text and (rules.remove or rules.ignore) and page.kind == "html"):
+        return _nothing_to_watch(snapshot, rules, page)
+
+    def load_product(page: Page) -> Product:
+        from lookout.read.product import read_product
+
+        return read_product(page, rules)
+
+    return replace(page, load_product=load_product)
+
+
+def _opened(snapshot: Snapshot, rules: Rules) -> tuple[str, Source]:
+    from lookout.read.decode import decode
+    from lookout.read.sniff import binary_kind, text_kind
+
+    url, body, content_type = snapshot.url, snapshot.body(), snapshot.content_type
+    kind = rules.kind or (None if rules.encoding else binary_kind(body, content_type))
+    if kind in _BINARY_KINDS:
+        return kind, Source(url, body, content_type)
+    text, encoding = decode(body, content_type, rules.encoding, snapshot.encoding)
+    return kind or text_kind(text, content_type, url), Source(url, body, content_type, text, encoding)
+
+
+def _read_as(kind: str, source: Source, rules: Rules) -> Page | Failure:
+    if kind == "html" and rules.select and all(each.lstrip().startswith("$") for each in rules.select):
+        kind = "json"  # inside the page
+    try:
+        page: Page | Failure = getattr(import_module(f"lookout.read.{kind}"), f"read_{kind}")(source, rules)
+    except MalformedError as error:
+        if rules.select:
+            raise
+        page = _read_as("text", source, replace(rules, remove=(), always=()))
+        return page if isinstance(page, Failure) else replace(page, notes=(f"It {error}; compared as text",))
+    return page
+
+
+def _nothing_to_watch(snapshot: Snapshot, rules: Rules, page: Page) -> Failure:
+    if rules.remove or rules.ignore:
+        keys = " and ".join(f"`{key}`" for key in ("remove", "ignore") if getattr(rules, key))
+        if isinstance(read(snapshot, replace(rules, remove=(), ignore=())), Page):
+            return Failure(
+                Cause.RULES, f"has no text left after {keys}; see `lookout preview` and narrow the rule"
+            )
+    if rules.select:
+        return Failure(Cause.RULES, "has no text in what `select` picks; see `lookout preview` and mend it")
+    if page.kind == "html" and b"<script" in page.body.lower():
+        return Failure(Cause.WRONG_PAGE, "is an empty shell that needs JavaScript; set browser = true")
+    return Failure(Cause.WRONG_PAGE, "has no text" if page.body.strip() else "sent an empty reply")

@@ -1,0 +1,170 @@
+"""The user's selectors: CSS, XPath or JSONPath, told apart by how they start."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from lxml import etree
+
+from lookout.read.source import RuleError
+
+# No CSS selector starts with a function call or "./", so those are XPath too.
+_XPATH = re.compile(r"\s*(?:[/(]|\.\.?/|[a-z][a-z-]*\()")
+_PREFIX = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.-])([A-Za-z_][\w.-]*+):(?=[\w*])""")
+_REGEX_FUNCTIONS = "http://exslt.org/regular-expressions"
+_EVERYTHING = frozenset({"*", "html", "body", ":root", "/", "/*", "//*", "/html", "//html", "//body", "$"})
+_EVERYTHING_TOO = frozenset({"/html/body", "html body", "body *", "//text()", "//node()", "$.*", "$..*"})
+
+
+def is_jsonpath(selector: str) -> bool:
+    return selector.lstrip().startswith("$")
+
+
+def selector_problem(selector: str) -> str | None:
+    """Why this is no usable selector, as a phrase that follows it; None if it is one."""
+    if not selector.strip():
+        return "is empty"
+    if is_jsonpath(selector):
+        from lookout.read.jsonpath import jsonpath_problem
+
+        return jsonpath_problem(selector)
+    try:
+        _matches(etree.fromstring("<html><body><p>a</p></body></html>"), selector)
+    except _InvalidError as error:
+        return str(error)
+    except RuleError:
+        return "holds a regular expression that is not valid"
+    return None
+
+
+def removal_problem(selector: str) -> str | None:
+    """As `selector_problem`, and also refuses a selector that would remove all of any page."""
+    parts = {" ".join(part.lower().split()) for part in re.split(r"[,|](?![^\[(]*[\])])", selector)}
+    if parts & (_EVERYTHING | _EVERYTHING_TOO):
+        return "would remove the whole page; name the part that you do not want"
+    return selector_problem(selector)
+
+
+def pick(root: Any, selector: str) -> list[Any]:
+    """The elements and strings that the selector picks, in the document's order. It may raise RuleError.
+
+    A string that is an attribute or a text node knows its element, as lxml's `getparent()`.
+    """
+    if is_jsonpath(selector):
+        from lookout.read.json import lines_in_page
+
+        return lines_in_page(root, selector)
+    try:
+        return _matches(root, selector)
+    except _InvalidError as error:
+        raise RuleError(f"has a selector, '{selector}', that {error}") from None
+
+
+class _InvalidError(Exception):
+    pass
+
+
+def _matches(root: Any, selector: str) -> list[Any]:
+    is_html = isinstance(root.getroottree().parser, etree.HTMLParser)
+    if _XPATH.match(selector):
+        return _by_xpath(root, selector, is_html, "XPath")
+    from cssselect import SelectorError
+
+    try:
+        return _by_xpath(root, _translated(selector, is_html), is_html, "CSS")
+    except (SelectorError, RecursionError) as error:
+        return _by_newer_css(root, selector, is_html, str(error))
+
+
+@lru_cache(maxsize=512)
+def _translated(selector: str, is_html: bool) -> str:
+    import cssselect
+
+    translator = cssselect.HTMLTranslator() if is_html else cssselect.GenericTranslator()
+    paths = []
+    for part in cssselect.parse(selector):
+        pseudo = part.pseudo_element
+        if pseudo is None:
+            ending = ""
+        elif isinstance(pseudo, str) and pseudo == "text":
+            ending = "/text()"
+        elif not isinstance(pseudo, str) and pseudo.name == "attr" and len(pseudo.arguments) == 1:
+            name = str(pseudo.arguments[0].value)
+            ending = f"/@*[name()={translator.xpath_literal(name.lower() if is_html else name)}]"
+        else:
+            raise _InvalidError("names a pseudo-element; only ::text and ::attr(name) can be read")
+        paths.append(translator.selector_to_xpath(part) + ending)
+    return " | ".join(paths)
+
+
+def _by_newer_css(root: Any, selector: str, is_html: bool, complaint: str) -> list[Any]:
+    """Slower, but it knows forms that cssselect does not, such as `:not(.a, .b)`."""
+    import cssselect2
+
+    try:
+        compiled = cssselect2.compile_selector_list(selector)
+        if any(part.pseudo_element for part in compiled):
+            raise _InvalidError(f"is not valid CSS: {complaint}")
+        wrapper = cssselect2.ElementWrapper
+        top = wrapper.from_html_root(root) if is_html else wrapper.from_xml_root(root)
+        return [each.etree_element for each in top.iter_subtree() if any(p.test(each) for p in compiled)]
+    except _InvalidError:
+        raise
+    except Exception:  # noqa: BLE001 - it meets bad input with many kinds of error besides its own
+        raise _InvalidError(f"is not valid CSS: {complaint}") from None
+
+
+def _by_xpath(root: Any, path: str, is_html: bool, language: str) -> list[Any]:
+    namespaces = {"re": _REGEX_FUNCTIONS}
+    if not is_html and _has_prefix(path):
+        for element in root.iter("*"):
+            namespaces |= {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
+
+    def known_or_dropped(found: re.Match[str]) -> str:
+        """Names in a document's default namespace have no prefix here, whatever the user calls it."""
+        return found[0] if found[1] or found[2] in namespaces or found[2] == "xml" else ""
+
+    try:
+        functions = _regex_functions() if "re:" in path else None
+        query = etree.XPath(
+            _PREFIX.sub(known_or_dropped, path), namespaces=namespaces, regexp=False, extensions=functions
+        )
+        result: Any = query(root)
+    except (etree.XPathError, ValueError, TypeError) as error:
+        raise _InvalidError(f"is not valid {language}: {str(error).lower()}") from None
+    if isinstance(result, list):
+        return [node.text or "" if callable(getattr(node, "tag", "")) else node for node in _nodes(result)]
+    return [text] if (text := _spelt(result)) else []
+
+
+def _has_prefix(path: str) -> bool:
+    return any(prefix for _, prefix in _PREFIX.findall(path))
+
+
+def _nodes(result: list[Any]) -> list[Any]:
+    return [node[1] if isinstance(node, tuple) else node for node in result]  # a tuple is a namespace
+
+
+def _spelt(value: bool | float | str) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.15g}"  # NaN: there was no number to read
+    return str(value).strip()
+
+
+def _regex_functions() -> Any:
+    """`re:test`, under the same time limit as the user's other patterns. lxml's own has none."""
+    from lookout.read.patterns import Patterns
+
+    patterns = Patterns()
+
+    def test(_context: object, subject: Any, pattern: str, flags: str = "") -> bool:
+        if isinstance(subject, list):
+            subject = subject[0] if subject else ""
+        text = "".join(subject.itertext()) if etree.iselement(subject) else str(subject)
+        return bool(patterns.spans(f"(?i){pattern}" if "i" in flags else pattern, text))
+
+    return {(_REGEX_FUNCTIONS, "test"): test, (_REGEX_FUNCTIONS, "match"): test}

@@ -1,0 +1,52 @@
+"""What every reader is given, and how one gives up."""
+
+from dataclasses import dataclass, field
+
+from lookout.model.fetching import Cause, Failure
+
+MAX_DEPTH = 200  # levels of JSON or XML
+MAX_BLOCKS = 200_000  # values, rows or lines in a document that is not HTML
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    url: str
+    body: bytes = field(repr=False)
+    content_type: str = ""
+    text: str = field(default="", repr=False)  # the body, decoded; empty for a PDF or other binary file
+    encoding: str | None = None
+
+
+class ReadError(Exception):
+    """Ends a reading from deep inside it. `read` returns it as a Failure. It reads on from a watch's name."""
+
+    cause = Cause.UNREADABLE
+
+    @property
+    def failure(self) -> Failure:
+        return Failure(self.cause, str(self))
+
+
+class RuleError(ReadError):
+    """One of the watch's selectors or patterns is at fault, not the document."""
+
+    cause = Cause.RULES
+
+
+class MalformedError(ReadError):
+    """The document is not of the kind that it seemed, so it is compared as text."""
+
+
+def too_deep() -> ReadError:
+    return ReadError(f"is nested more than {MAX_DEPTH} levels deep, which is past the limit")
+
+
+def too_many(things: str) -> ReadError:
+    return ReadError(
+        f'has more than {MAX_BLOCKS:,} {things}; narrow it with `select`, or set kind = "file" to watch its hash'
+    )
+
+
+def no_match(selectors: tuple[str, ...]) -> RuleError:
+    names = " or ".join(f"'{selector}'" for selector in selectors)
+    return RuleError(f"has nothing that matches {names}; see `lookout preview` and mend `select`")
