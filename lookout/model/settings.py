@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, time, timedelta, tzinfo
 from pathlib import Path
+from typing import Any
 
 from lookout.model.watch import Watch
 
@@ -62,5 +63,7 @@ class Config:
     timezone: tzinfo = UTC  # for cron, quiet hours and digests; the machine's unless set
     desktop: bool = True
     heartbeat: str | None = field(default=None, repr=False)
+    heartbeat_problem: str | None = None  # why a heartbeat that is asked for cannot be sent
     sanctioned_hosts: tuple[str, ...] = ()
     host_names: Path | None = None  # a list that puts names to outside hosts
+    defaults: Mapping[str, Any] = field(default_factory=dict, repr=False)  # for watches not yet in the file

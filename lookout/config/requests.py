@@ -1,0 +1,198 @@
+"""What a watch sends: the keys as they are written, and the request once `${NAME}` is filled in."""
+
+import hashlib
+import re
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from lookout.config import credentials
+from lookout.config.tables import Keys, parse_table
+from lookout.config.urls import normalise_proxy, normalise_url, split_url
+from lookout.config.values import BadValueError, choice, flag, string, text
+from lookout.config.variables import Filling, names_in
+from lookout.model.watch import Request, Step
+
+METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+ACTIONS = ("goto", "fill", "click", "press", "select", "wait_for")
+_TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_COOKIE_NAME = re.compile(r"[^\s=;\x00-\x1f\x7f]+")
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+def url(value: Any) -> str:
+    return normalise_url(text(value))
+
+
+def proxy(value: Any) -> str:
+    return normalise_proxy(text(value))
+
+
+def method(value: Any) -> str:
+    return choice(value, "method", METHODS).upper()
+
+
+def headers(value: Any) -> dict[str, str]:
+    return _pairs(value, _TOKEN, '{ Accept-Language = "en" }')
+
+
+def cookies(value: Any) -> dict[str, str]:
+    return _pairs(value, _COOKIE_NAME, '{ region = "uk" }')
+
+
+def _pairs(value: Any, valid_name: re.Pattern[str], example: str) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise BadValueError(f"this must be a table. Write it like {example}.")
+    pairs = {}
+    for name, content in value.items():
+        if not valid_name.fullmatch(name):
+            raise BadValueError(f"a name is empty, or holds a space or a sign. Write it like {example}.")
+        if type(content) not in (str, int) or _CONTROL.search(str(content).strip()):
+            raise BadValueError(f"the value of {name} must be one line of text. Write it like {example}.")
+        pairs[name] = str(content).strip()
+    return pairs
+
+
+def auth(value: Any) -> str:
+    login = ":".join(map(string, value)) if isinstance(value, list) and len(value) == 2 else value
+    if not isinstance(login, str) or not (":" in login or names_in(login)):
+        raise BadValueError('this must be a user and a password. Write it like "anna:${PASSWORD}".')
+    return login
+
+
+STEP_KEYS: Keys = {
+    "action": lambda value: choice(value, "action", ACTIONS),
+    "target": text,
+    "value": string,
+    "optional": flag,
+}
+
+
+def steps(value: Any) -> tuple[Step, ...]:
+    if not isinstance(value, list):
+        raise BadValueError('this must be a list. Write it like [{ action = "click", target = "#more" }].')
+    found = []
+    for number, table in enumerate(value, 1):
+        try:
+            found.append(_step(parse_table(table, STEP_KEYS)))
+        except BadValueError as error:
+            raise BadValueError(f"step {number}: {error}") from None
+    return tuple(found)
+
+
+def _step(values: dict[str, Any]) -> Step:
+    takes_value = values.get("action") in ("fill", "press", "select")
+    for key in ("action", "target", "value") if takes_value else ("action", "target"):
+        if key not in values:
+            raise BadValueError(f'it has no {key}. Add {key} = "...".')
+    return Step(**values)
+
+
+def request_key(written: Mapping[str, Any]) -> str:
+    """A digest of the request's keys. One that is left out and one at its default give the same."""
+    parts = []
+    for key, value in sorted(written.items()):
+        if key == "robots" or not value or (key == "method" and value == _usual_method(written)):
+            continue
+        if key == "headers":
+            value = sorted((name.lower(), content) for name, content in value.items())
+        elif key == "cookies":
+            value = sorted(value.items())
+        elif key == "steps":
+            value = [(step.action, step.target, step.value, step.optional) for step in value]
+        parts.append((key, value))
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def _usual_method(written: Mapping[str, Any]) -> str:
+    return "POST" if "body" in written else "GET"
+
+
+def fill_request(written: Mapping[str, Any], fill: Filling, ca_file: Path | None) -> Request:
+    """Raises BadValueError where a variable's value does not fit its place."""
+    address, login = written["url"], None
+    if "@" in address or "${" in address:
+        address, login = _fill_url(address, fill)
+    if len(written) == 1:
+        return Request(address, auth=login)
+    if "auth" in written:
+        user, _, password = fill(written["auth"]).partition(":")
+        login = (user, password)
+    filled = {
+        "url": address,
+        "method": written.get("method") or _usual_method(written),
+        "body": fill(written["body"]) if "body" in written else None,
+        "headers": fill_pairs(written.get("headers", {}), fill),
+        "cookies": fill_pairs(written.get("cookies", {}), fill),
+        "auth": login,
+        "proxy": fill_address(written["proxy"], fill, normalise_proxy) if "proxy" in written else None,
+        "ca_file": ca_file,
+        "steps": tuple(
+            Step(step.action, fill(step.target), fill(step.value), step.optional)
+            for step in written.get("steps", ())
+        ),
+    }
+    return Request(**{**written, **filled})
+
+
+def _fill_url(written: str, fill: Filling) -> tuple[str, tuple[str, str] | None]:
+    # The login comes off first, since a password may hold any sign.
+    address, login = _without_login(written)
+    address, login_in_variable = _without_login(fill_address(address, fill))
+    if login:
+        return address, (fill(login[0]), fill(login[1]))
+    return address, login_in_variable
+
+
+def _without_login(address: str) -> tuple[str, tuple[str, str] | None]:
+    scheme, login, site, rest = split_url(address)
+    if not login:
+        return address, None
+    user, _, password = login.partition(":")
+    return f"{scheme or 'https'}://{site}{rest}", (unquote(user), unquote(password))
+
+
+def fill_address(written: str, fill: Filling, normalise: Callable[[str], str] = normalise_url) -> str:
+    filled = fill(written)
+    if filled == written or fill.missing:
+        return filled
+    try:
+        return normalise(filled)
+    except BadValueError:
+        raise _misfit(written, "does not make a valid URL") from None
+
+
+def fill_pairs(written: Mapping[str, str], fill: Filling) -> Pairs:
+    pairs = tuple((name, fill(value).strip()) for name, value in written.items())
+    for name, value in pairs:
+        if _CONTROL.search(value):
+            raise _misfit(written[name], f"has a line break or a control code, which {name} cannot hold")
+    return pairs
+
+
+def _misfit(written: str, fault: str) -> BadValueError:
+    names = " or ".join(f"${{{name}}}" for name in names_in(written))
+    return BadValueError(f"The value of {names} {fault}. Mend it in lookout.env or the environment.")
+
+
+def secrets_in(request: Request) -> list[str]:
+    found = credentials.in_fields(request.url.partition("?")[2]) if "=" in request.url else []
+    for name, value in request.headers:
+        found += credentials.in_header(name, value)
+    for name, value in request.cookies:
+        found += credentials.in_cookie(name, value)
+    if request.body:
+        found += credentials.in_fields(request.body)
+    if request.auth:
+        found += [request.auth[1] or request.auth[0], b64encode(":".join(request.auth).encode()).decode()]
+    if request.proxy:
+        password = split_url(request.proxy)[1].partition(":")[2]
+        found += [password, unquote(password)]
+    for step in request.steps:
+        if step.action == "fill" and credentials.is_credential(step.target, step.value):
+            found.append(step.value)
+    return found

@@ -1,0 +1,129 @@
+"""Addresses as people type them, and names for watches that have none."""
+
+import ipaddress
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import unquote
+
+from lookout.config.credentials import mask_fields
+from lookout.config.values import BadValueError
+from lookout.text import shorten
+
+LONGEST_URL = 8000
+_LONGEST_DERIVED_NAME = 60
+_PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*)://)?(?:([^/?#]*)@)?([^/?#]*)(.*)", re.DOTALL)
+_SITE = re.compile(r"(\[[^\]]+\]|[^:]+)(?::([0-9]{1,5}))?")
+_HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
+_CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+
+
+def split_url(url: str) -> tuple[str, str, str, str]:
+    """Scheme, login, host with port, and the rest. Any may be empty."""
+    parts = _PARTS.match(url)
+    assert parts is not None  # every part is optional
+    scheme, login, site, rest = parts.groups("")
+    return scheme, login, site, rest
+
+
+def normalise_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
+    """The URL with a scheme, and its host in lower case. A `${NAME}` in it stays."""
+    text = text.strip()
+    if len(text) > LONGEST_URL or _CONTROL.search(text):
+        raise _refusal(text, f"it must be one line of at most {LONGEST_URL:,} characters")
+    if text.startswith("${"):
+        return text
+    scheme, login, site, rest = split_url(text.removeprefix("//"))
+    if scheme and scheme.lower() not in schemes:
+        raise _refusal(text, f"it must start with {' or '.join(f'{known}://' for known in schemes)}")
+    if "${" not in site:
+        site = site.lower()
+        if fault := _site_fault(site):
+            raise _refusal(text, fault)
+    if not scheme:
+        scheme = _likely_scheme(site)
+        if login or not scheme:
+            raise _refusal(text, "it has no https:// in front")
+    return f"{scheme.lower()}://{login}{'@' if login else ''}{site}{rest.replace(' ', '%20')}"
+
+
+def normalise_proxy(text: str) -> str:
+    return normalise_url(text if "://" in text or text.startswith("${") else f"http://{text}", _PROXY_SCHEMES)
+
+
+@lru_cache(maxsize=1024)
+def _site_fault(site: str) -> str | None:
+    if not site:
+        return "it names no host"
+    parts = _SITE.fullmatch(site)
+    if not parts or not 0 < int(parts[2] or 80) < 65536:
+        return "a colon must be followed by // or by a port from 1 to 65535"
+    host = parts[1]
+    try:
+        if host.startswith("["):
+            ipaddress.IPv6Address(host[1:-1])
+        elif host.replace(".", "").isdigit():
+            ipaddress.IPv4Address(host)
+        elif not _HOST.fullmatch(host if host.isascii() else host.encode("idna").decode()):
+            return "its host is no domain name"
+    except ValueError:
+        return "its host is neither a domain name nor an IP address"
+    return None
+
+
+def _likely_scheme(site: str) -> str:
+    """What a browser would assume. Nothing for a lone word, which is more likely a mistake."""
+    host = site.partition(":")[0]
+    if host == "localhost" or host.startswith("[") or host.replace(".", "").isdigit():
+        return "http"
+    if "." in host.strip("."):
+        return "https"
+    return "http" if ":" in site else ""
+
+
+def _refusal(text: str, fault: str) -> BadValueError:
+    # A mistyped URL cannot be split reliably, so all that may be a password goes.
+    shown = re.sub(r"^([a-zA-Z]+:/+)?.*@", r"\1", text[:LONGEST_URL], count=1, flags=re.DOTALL)
+    return BadValueError(
+        f"'{shorten(mask_fields(shown), 100)}' is not a URL that Lookout can fetch: {fault}. "
+        "Write it like https://example.com/page."
+    )
+
+
+def shown_url(url: str) -> str:
+    """The URL without its login, and with credentials in its query masked."""
+    if "@" not in url and "=" not in url:
+        return url
+    scheme, _, site, rest = split_url(url)
+    path, mark, query = rest.partition("?")
+    return f"{scheme}{'://' if scheme else ''}{site}{path}{mark}{mask_fields(query)}"
+
+
+class Names:
+    """Hands out names that are not taken."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.taken = set(taken)
+        self._last: dict[str, int] = {}
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self.taken:
+            self._last[wanted] = self._last.get(wanted, 1) + 1
+            name = f"{wanted}-{self._last[wanted]}"
+        self.taken.add(name)
+        return name
+
+
+def name_of(url: str) -> str:
+    _, _, site, rest = split_url(shown_url(url.strip()))
+    host = re.sub(r"^www\.|:\d+$", "", site.lower())
+    path = re.sub(r"(?:/index)?\.(?:html?|php|aspx?)(?=$|[?#])", "", unquote(rest).lower())
+    name = "-".join(re.findall(r"[\w.]+", f"{host} {path}"))
+    return name[:_LONGEST_DERIVED_NAME].strip("-.") or "watch"
+
+
+def derive_name(url: str, taken: Iterable[str]) -> str:
+    """A short name that is easy to type: "example.com-pricing"."""
+    return Names(taken).claim(name_of(url))
