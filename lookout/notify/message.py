@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from urllib.parse import quote
+
+from rapidfuzz.distance import Prefix
 
 from lookout.model.alert import Alert
 from lookout.model.detection import Edit
@@ -80,7 +81,7 @@ def _most(limit: int, fits: Callable[[int], bool]) -> int:
 def _edit_lines(edit: Edit, side: int, layout: Layout) -> Iterator[str]:
     sides = {"−": edit.before, "+": edit.after}
     # In a long block, start near the first difference, or both sides would be cut to the same words.
-    alike = len(commonprefix([edit.before or "", edit.after or ""]))
+    alike = Prefix.similarity(edit.before or "", edit.after or "")
     is_long = any(len(words or "") > side for words in sides.values())
     start = alike - _LEAD_IN if is_long and alike > _LEAD_IN else 0
     for sign, words in sides.items():

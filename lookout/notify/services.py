@@ -101,7 +101,8 @@ def _fits(service: Any, title: str, body: str) -> bool:
 
 
 def _deliver(service: Any, title: str, body: str) -> Refusal | None:
-    _complaints.current.lines = lines = []
+    lines: list[str] = []
+    _complaints.current.lines = lines
     try:
         # Without a declared format, page text would reach HTML and Markdown services as markup.
         if service.notify(body=body, title=title, body_format=NotifyFormat.TEXT):

@@ -1,0 +1,50 @@
+import json
+import sys
+
+from filelock import FileLock
+
+from lookout import notify
+
+
+def test_the_program_gets_json_and_its_output_stays_off_ours(tmp_path, channel, alert, capfd):
+    script = "import sys; open(sys.argv[1], 'a').write(sys.stdin.read()); print('x'); sys.stderr.write('y')"
+    target = tmp_path / "$(a b); c"
+    alerts = [alert("$(true) `true` → é"), alert("long " * 100_000)]
+    assert notify.send(channel("command", sys.executable, "-c", script, target), alerts) is None
+    assert [json.loads(line) for line in target.read_text().splitlines()] == [a.to_json() for a in alerts]
+    assert capfd.readouterr() == ("", "")
+
+
+def test_it_need_not_read_its_input(channel, alert):
+    assert notify.send(channel("command", sys.executable, "-c", ""), [alert("long " * 100_000)]) is None
+
+
+def test_a_failure_gives_its_last_words_without_secrets(channel, alert, monkeypatch):
+    monkeypatch.setenv("SOME_KEY", "from-the-environment")
+    script = (
+        "import os, sys; sys.stderr.write('noise\\n' * 50_000);"
+        "sys.exit(f'denied {sys.argv[1]} {os.environ[\"SOME_KEY\"]} at https://x.example/tok, hunter2')"
+    )
+    command = channel("command", sys.executable, "-c", script, "an-argument", secrets=("hunter2",))
+    refusal = notify.send(command, [alert()])
+    assert (refusal.message, refusal.permanent) == ("exited with status 1: denied *** *** at *** ***", False)
+
+
+def test_a_missing_or_plain_file_is_a_permanent_refusal(tmp_path, channel, alert):
+    (tmp_path / "plain").touch()
+    for name, words in (("absent", "not found"), ("plain", "not executable")):
+        command = channel("command", tmp_path / name)
+        refusal = notify.send(command, [alert()])
+        assert refusal.permanent and words in refusal.message
+        assert words in notify.channel_problem(command)
+
+
+def test_a_program_that_hangs_is_killed_with_its_children(tmp_path, channel, alert, short_deadline):
+    script = (
+        "import fcntl, os, sys, time; lock = open(sys.argv[1], 'w'); fcntl.flock(lock, fcntl.LOCK_EX);"
+        "os.fork(); time.sleep(100)"
+    )
+    command = channel("command", sys.executable, "-c", script, tmp_path / "lock")
+    assert "did not finish" in notify.send(command, [alert("long " * 100_000)]).message
+    with FileLock(tmp_path / "lock", timeout=20) as lock:
+        assert lock.is_locked

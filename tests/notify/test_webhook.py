@@ -1,0 +1,134 @@
+import logging
+import ssl
+import time
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+import trustme
+
+from lookout import notify
+from tests.support.site import Reply
+from tests.support.waiting import until
+
+
+def test_each_alert_is_posted_as_its_json(site, channel, alert):
+    site["/hook"] = Reply(status=204)
+    alerts = [alert(id="a1"), alert("a < b \ud800", id="a2")]
+    hook = channel("webhook", site.url("/hook"), headers=(("X-Key", "clé"),))
+    assert notify.send(hook, alerts) is None
+    assert site.posted("/hook") == [alert.to_json() for alert in alerts]
+    headers = site.requests[0].headers
+    assert (headers["Content-Type"], headers["Idempotency-Key"]) == ("application/json", "a1")
+    assert headers["X-Key"].encode("latin-1").decode() == "clé"
+    assert not notify.can_bundle(hook)
+
+
+def test_credentials_in_the_address_become_basic_authentication(site, channel, alert):
+    notify.send(channel("webhook", f"http://ann:p%40ss@127.0.0.1:{site.port}/"), [alert()])
+    assert site.requests[0].headers["Authorization"] == "Basic YW5uOnBAc3M="
+
+
+def test_a_run_of_alerts_shares_one_connection(site, channel, alert):
+    def keep_alive(request):
+        request.handler.close_connection = False
+        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+
+    site["/hook"] = keep_alive
+    assert [notify.send(channel("webhook", site.url("/hook")), [alert()]) for _ in range(5)] == [None] * 5
+    assert len({request.handler.client_address for request in site.requests}) == 1
+
+
+@pytest.mark.parametrize(
+    ("status", "permanent"), [(400, True), (401, True), (410, True), (408, False), (429, False), (503, False)]
+)
+def test_refusals_are_permanent_or_passing(site, channel, alert, status, permanent):
+    site["/hook"] = Reply(status=status)
+    refusal = notify.send(channel("webhook", site.url("/hook")), [alert(), alert()])
+    assert (refusal.permanent, len(site.requests)) == (permanent, 1)
+    assert str(status) in refusal.message
+
+
+def test_a_redirect_is_not_followed(site, channel, alert):
+    site["/hook"] = Reply(status=307, headers={"Location": "/elsewhere"})
+    refusal = notify.send(channel("webhook", site.url("/hook")), [alert()])
+    assert refusal.permanent and "final address" in refusal.message
+    assert not site.hits("/elsewhere")
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("120", 120), ("9" * 400, 86400), ("soon", None), ("-5", None), ("Mon, 01 Jan 2001 00:00:00 GMT", 0)],
+)
+def test_retry_after_is_passed_on(site, channel, alert, header, seconds):
+    site["/hook"] = Reply(status=429, headers={"Retry-After": header})
+    assert notify.send(channel("webhook", site.url("/hook")), [alert()]).retry_after == seconds
+
+
+def test_retry_after_may_be_a_date(site, channel, alert):
+    date = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
+    site["/hook"] = Reply(status=503, headers={"Retry-After": date})
+    assert 3400 < notify.send(channel("webhook", site.url("/hook")), [alert()]).retry_after <= 3600
+
+
+@pytest.mark.parametrize(
+    ("opening", "delivered"),
+    [(b"HTTP/1.1 200 OK\r\nX-Slow: ", False), (b"HTTP/1.1 200 OK\r\nContent-Length: 4000\r\n\r\n", True)],
+)
+def test_a_dripping_reply_meets_the_deadline(site, channel, alert, short_deadline, opening, delivered):
+    hung_up = []
+
+    def drip(request):
+        try:
+            request.handler.wfile.write(opening)
+            while True:
+                request.handler.wfile.write(b"x")
+                time.sleep(0.05)
+        except OSError:
+            hung_up.append(True)
+
+    site["/hook"] = drip
+    refusal = notify.send(channel("webhook", site.url("/hook")), [alert()])
+    assert refusal is None if delivered else "did not finish" in refusal.message
+    until(lambda: hung_up)
+
+
+def test_no_failure_shows_the_address_or_a_header(make_site, channel, alert, caplog):
+    caplog.set_level(logging.INFO)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    plain, untrusted, closed = make_site(), make_site(tls=tls), make_site()
+    plain["/hunter2-broken"] = lambda request: None
+    closed.close()
+    cases = {
+        "404": channel("webhook", plain.url("/hunter2")),
+        "broke": channel("webhook", plain.url("/hunter2-broken")),
+        "refused": channel("webhook", closed.url("/hunter2")),
+        "certificate": channel("webhook", untrusted.url("/hunter2")),
+        "not a valid": channel("webhook", "http://127.0.0.1:hunter2/"),
+        "forbids": channel("webhook", plain.url(), headers=(("X-Key", "hunter2\n"),)),
+    }
+    for words, hook in cases.items():
+        message = notify.send(hook, [alert()]).message
+        assert words in message
+        assert "hunter2" not in message + caplog.text
+
+
+def test_the_environments_proxy_is_used(make_site, channel, alert, monkeypatch):
+    proxy, target = make_site(), make_site()
+    proxy["*"] = "ok"
+    monkeypatch.setenv("HTTP_PROXY", proxy.origin)
+    assert notify.send(channel("webhook", target.url("/proxied")), [alert()]) is None
+    assert (len(proxy.hits(target.url("/proxied"))), target.requests) == (1, [])
+
+
+def test_a_channel_with_a_problem_sends_nothing(site, channel, alert):
+    refusal = notify.send(channel("webhook", site.url(), problem="HOOK is not set"), [alert()])
+    assert (refusal.message, refusal.permanent, site.requests) == ("HOOK is not set", True, [])
+
+
+def test_the_heartbeat_is_a_get(site):
+    site["/ping"] = "OK"
+    assert notify.heartbeat(site.url("/ping")) is None
+    assert site.requests[0].method == "GET"
+    assert "404" in notify.heartbeat(site.url("/gone")).message
