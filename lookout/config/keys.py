@@ -105,8 +105,8 @@ REQUEST: Keys = {
 }
 RULES: Keys = {
     "select": several(rules.selector),
-    "remove": several(rules.selector),
-    "ignore": several(rules.pattern),
+    "remove": several(rules.removal),
+    "ignore": several(rules.ignored),
     "always": several(rules.selector),
     "kind": rules.kind,
     "encoding": rules.encoding,

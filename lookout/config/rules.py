@@ -6,44 +6,59 @@ from typing import Any
 
 from lookout.config.values import BadValueError, choice, string, text
 from lookout.model.watch import DEFAULT_SCREENS
+from lookout.text import shorten
 
 # Tags, classes and ids, one inside another. Most selectors are such, and need no parser to vouch for them.
 _WORD = "[A-Za-z_][A-Za-z0-9_-]*+"
 _COMPOUND = rf"[.#]?{_WORD}(?:[.#]{_WORD}){{0,4}}"
 PLAIN_SELECTOR = re.compile(rf"{_COMPOUND}(?:(?: | > |, ){_COMPOUND}){{0,8}}")
+_WHOLE_PAGE = re.compile(r"(?<![\w.#-])(?:html|body)(?![\w.#-])", re.IGNORECASE)
 
 
 def selector(value: Any) -> str:
     written = text(value)
-    return written if PLAIN_SELECTOR.fullmatch(written) else _selector(written)
+    return written if PLAIN_SELECTOR.fullmatch(written) else _selector(written, removes=False)
+
+
+def removal(value: Any) -> str:
+    written = text(value)
+    is_plain = PLAIN_SELECTOR.fullmatch(written) and not _WHOLE_PAGE.search(written)
+    return written if is_plain else _selector(written, removes=True)
 
 
 @lru_cache(maxsize=16384)
-def _selector(written: str) -> str:
-    from lookout.read.selectors import selector_problem
+def _selector(written: str, *, removes: bool) -> str:
+    from lookout.read.selectors import removal_problem, selector_problem
 
-    _refuse(written, selector_problem(written))
-    return written
+    problem = removal_problem(written) if removes else selector_problem(written)
+    return _unless(problem, written, 'Write CSS such as "main .price", XPath from / or JSONPath from $.')
 
 
 def pattern(value: Any) -> str:
-    text(value)
-    return _pattern(string(value))  # a space at either end is part of it
+    return _pattern(string(value), ignores=False)
+
+
+def ignored(value: Any) -> str:
+    return _pattern(string(value), ignores=True)
 
 
 @lru_cache(maxsize=16384)
-def _pattern(written: str) -> str:
-    from lookout.read.patterns import pattern_problem
+def _pattern(written: str, *, ignores: bool) -> str:
+    from lookout.read.patterns import ignore_problem, pattern_problem
 
     if "\b" in written:
         raise BadValueError("in double quotes, \\b is a backspace. Put the pattern in single quotes.")
-    _refuse(written, pattern_problem(written))
-    return written
+    problem = ignore_problem(written) if ignores else pattern_problem(written)
+    return _unless(problem, written, "Mend it; to match a sign such as ( or *, put \\ before it.")
 
 
-def _refuse(written: str, problem: str | None) -> None:
+def _unless(problem: str | None, written: str, cure: str) -> str:
     if problem:
-        raise BadValueError(problem if written[:40] in problem else f"'{written[:200]}': {problem}")
+        has_cure = "; " in problem
+        raise BadValueError(
+            f"'{shorten(written, 200)}' {problem.rstrip('.')}.{'' if has_cure else ' ' + cure}"
+        )
+    return written
 
 
 def kind(value: Any) -> str:
@@ -53,9 +68,9 @@ def kind(value: Any) -> str:
 
 
 def encoding(value: Any) -> str:
-    import webencodings
+    from lookout.read.decode import encoding_named
 
-    if webencodings.lookup(label := text(value).lower()) is None:
+    if encoding_named(label := text(value).lower()) is None and label != "ascii":
         raise BadValueError(
             f"there is no encoding '{label[:80]}'. Use a name that browsers know, "
             'such as "utf-8", "windows-1251" or "shift_jis".'
