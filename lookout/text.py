@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from difflib import get_close_matches
 
 # Control codes, lone surrogates and the marks that reverse or hide text.
 _ACTIVE = re.compile(
@@ -46,7 +45,17 @@ def span(seconds: float) -> str:
     return "0 seconds"
 
 
+def relative(moment: datetime, now: datetime) -> str:
+    """As "3 hours ago" or "in 5 minutes"."""
+    seconds = (moment - now).total_seconds()
+    return (
+        "just now" if abs(seconds) < 1 else f"in {span(seconds)}" if seconds > 0 else f"{span(-seconds)} ago"
+    )
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence, led by a space, that offers the nearest known word; empty when none is near."""
+    from difflib import get_close_matches
+
     nearest = get_close_matches(word, list(known), n=1, cutoff=0.5)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -10,6 +10,7 @@ from lookout.judge import health
 from lookout.judge.evidence import Evidence, Reader, remembering
 from lookout.judge.reading import is_absent, page_of, returned, snapshot_of, whole_page
 from lookout.judge.rhythm import follow_rhythm
+from lookout.judge.safety import safe, safe_edit, safe_notice
 from lookout.judge.screening import screen
 from lookout.judge.settings import keys_of, rebased
 from lookout.judge.verdicts import held, news_in
@@ -20,14 +21,12 @@ from lookout.model.page import Page, WrongPage
 from lookout.model.screening import Need, Screening
 from lookout.model.state import Health, Outcome, Snapshot, Status, WatchState
 from lookout.model.watch import Watch
-from lookout.text import inert, scrub
 
 __all__ = ["Evidence", "Reader", "judge", "remembering"]
 
 
 def judge(watch: Watch, state: WatchState, evidence: Evidence, now: datetime) -> Outcome | Need:
-    outcome = _Check(watch, state, evidence, now).decide()
-    return outcome if isinstance(outcome, Need) else _made_safe(outcome, watch.secrets)
+    return _Check(watch, state, evidence, now).decide()
 
 
 @dataclass(frozen=True)
@@ -93,11 +92,12 @@ class _Check:
             return self.failed(changes, snapshot)
         if isinstance(changes, Need):
             return changes
+        edits = tuple(safe_edit(edit, self.watch.secrets) for edit in changes.edits)
         if changes.taken_back:
             doubting = replace(self.stored, doubted=True)
-            return Outcome(Status.NOISE, doubting, changes.edits, snapshot=snapshot, check_soon=True)
+            return Outcome(Status.NOISE, doubting, edits, snapshot=snapshot, check_soon=True)
         after = replace(changes.state, former=state.seen) if wrong else changes.state
-        outcome = self.succeeded(after, reply, None if is_absent(snapshot) else page, changes.edits, notices)
+        outcome = self.succeeded(after, reply, None if is_absent(snapshot) else page, edits, notices)
         if isinstance(outcome, Need):
             return outcome
         status = Status.BASELINE if before is None else outcome.status
@@ -153,14 +153,16 @@ class _Check:
         may_be_rewrite: bool = False,
     ) -> Outcome:
         """The baseline, its validators and all that was learned stay as they are, even after an edit."""
-        state = self.stored
+        state, secrets = self.stored, self.watch.secrets
+        failure = replace(failure, message=safe(failure.message, secrets))
         if screened and "site" in screened.memory:
             state = replace(state, memory={**state.memory, "site": screened.memory["site"]})
         limit = self.evidence.failures_before_alert
         worse, said = health.after_failure(
             state.health, failure, limit, self.now, may_be_rewrite=may_be_rewrite
         )
-        return Outcome(Status.FAILED, replace(state, health=worse), (), notices + said, failure, snapshot)
+        notices = tuple(safe_notice(notice, secrets) for notice in notices + said)
+        return Outcome(Status.FAILED, replace(state, health=worse), (), notices, failure, snapshot)
 
     def succeeded(
         self,
@@ -200,7 +202,7 @@ class _Check:
             troubles=troubles,
         )
         status = Status.CHANGED if news_in(edits) else Status.NOISE if edits else Status.UNCHANGED
-        return Outcome(status, state, edits, notices)
+        return Outcome(status, state, edits, tuple(safe_notice(each, self.watch.secrets) for each in notices))
 
 
 def _change_notice(edits: tuple[Edit, ...]) -> tuple[Notice, ...]:
@@ -209,40 +211,3 @@ def _change_notice(edits: tuple[Edit, ...]) -> tuple[Notice, ...]:
     from lookout.compare.summary import summarise
 
     return (Notice(AlertKind.CHANGE, summarise(news), news),)
-
-
-def _made_safe(outcome: Outcome, secrets: tuple[str, ...]) -> Outcome:
-    """Nothing that is shown or stored holds a secret, which a page may echo, or a control code."""
-    if not (outcome.edits or outcome.notices or outcome.failure):
-        return outcome
-
-    def safe(text: str) -> str:
-        return inert(scrub(text, secrets))
-
-    def safe_edit(edit: Edit) -> Edit:
-        return replace(
-            edit,
-            before=edit.before and safe(edit.before),
-            after=edit.after and safe(edit.after),
-            context=safe(edit.context),
-            link=edit.link and safe(edit.link),
-            headline=edit.headline and safe(edit.headline),
-        )
-
-    def safe_notice(notice: Notice) -> Notice:
-        edits = tuple(map(safe_edit, notice.edits))
-        if notice.kind is AlertKind.CHANGE and edits != notice.edits:
-            return _change_notice(edits)[0]  # a summary may have cut a secret short, beyond recognition
-        return Notice(notice.kind, safe(notice.summary), edits)
-
-    failure = outcome.failure and replace(outcome.failure, message=safe(outcome.failure.message))
-    return replace(
-        outcome,
-        state=replace(
-            outcome.state,
-            health=replace(outcome.state.health, failure=failure or outcome.state.health.failure),
-        ),
-        edits=tuple(map(safe_edit, outcome.edits)),
-        notices=tuple(map(safe_notice, outcome.notices)),
-        failure=failure,
-    )

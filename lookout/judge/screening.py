@@ -20,7 +20,7 @@ def screen(
         try:
             answer = run_screen(name, replace(screening, memory=memory.get(name, {})))
         except Exception as error:  # noqa: BLE001 - a screen's fault must never cost a change alert
-            troubles[name] = f"The {name} screen failed ({error!r}). Changes are still watched."
+            troubles[name] = f"The {name} screen failed ({type(error).__name__}). Changes are still watched."
             continue
         if isinstance(answer, Need):
             return answer

@@ -1,5 +1,6 @@
 """What the user is told."""
 
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -48,6 +49,11 @@ class Alert:
             "summary": self.summary,
             "edits": [_edit_json(edit) for edit in self.edits],
         }
+
+
+def new_alert_id() -> str:
+    # The leading letter keeps it from being taken for a check's number.
+    return "a" + os.urandom(6).hex()[1:]
 
 
 def _edit_json(edit: Edit) -> dict[str, str | None]:

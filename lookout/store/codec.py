@@ -28,7 +28,8 @@ def dump_edits(edits: Iterable[Edit]) -> list[dict[str, str]]:
 
 
 def load_edits(dumped: list[dict[str, Any]] | None) -> tuple[Edit, ...]:
-    return tuple(Edit(**{"before": None, "after": None, **edit}) for edit in dumped or ())
+    absent: dict[str, Any] = {"before": None, "after": None}
+    return tuple(Edit(**absent | edit) for edit in dumped or ())
 
 
 def dump_price(price: Decimal | None) -> str | None:

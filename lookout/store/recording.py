@@ -1,6 +1,5 @@
 """Writes what checks found. A snapshot, its state, its alerts and their deliveries land together or not at all."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
-from lookout.model.alert import Alert, AlertKind, Notice
+from lookout.model.alert import Alert, AlertKind, Notice, new_alert_id
 from lookout.model.detection import Edit
 from lookout.model.state import Outcome, Snapshot, Status
 from lookout.store.codec import dump_edits, dump_price, dump_state
@@ -74,7 +73,7 @@ def _record(connection: Connection, finding: Finding, outcome: Outcome) -> tuple
     new_id = _keep_snapshot(connection, finding)
 
     def id_of(snapshot: Snapshot | None) -> int | None:
-        return snapshot and (snapshot.id or new_id)
+        return None if snapshot is None else snapshot.id or new_id
 
     change = next((notice for notice in outcome.notices if notice.kind is AlertKind.CHANGE), None)
     connection.execute(
@@ -135,8 +134,7 @@ def _worth_keeping(edits: tuple[Edit, ...]) -> list[Edit]:
 
 
 def _raise(connection: Connection, finding: Finding, check_id: int, notice: Notice) -> Alert:
-    # The leading letter keeps an alert's id from being taken for a check's number.
-    alert_id = "a" + os.urandom(6).hex()[1:]
+    alert_id = new_alert_id()
     values = {
         "id": alert_id,
         "watch_id": finding.watch_id,

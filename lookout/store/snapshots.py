@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from lookout.errors import NotFoundError, UnusableStoreError
 from lookout.model.state import Snapshot
@@ -60,7 +60,7 @@ def _decompress(store: Store, data: bytes, key: bytes | None = None) -> bytes:
         ) from error
 
 
-def _row(store: Store, snapshot_id: int) -> Row[Any]:
+def _row(store: Store, snapshot_id: int) -> Any:
     with store.read() as connection:
         row = connection.execute(_DATA, {"id": snapshot_id}).first()
     if row is None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert,
 
 from lookout import schedule
 from lookout.errors import UsageError
-from lookout.model.detection import Lesson, Memory
+from lookout.model.detection import VITAL_KINDS, Lesson, Memory
 from lookout.model.fetching import Validators
 from lookout.model.state import WatchState
 from lookout.model.watch import Watch
@@ -167,7 +167,18 @@ def standings(store: Store, name: str | None = None) -> dict[str, Standing]:
     """By name. Watches that were removed from the configuration are here too."""
     query = _STANDINGS if name is None else _STANDINGS.where(_W.name == name)
     with store.read() as connection:
-        return {row.name: Standing(*row) for row in connection.execute(query)}
+        return {row.name: Standing(*row[:]) for row in connection.execute(query)}
+
+
+def muted_vitals(store: Store) -> dict[int, tuple[str, ...]]:
+    """By watch id, an example of each price, stock or status that the user has muted."""
+    query = select(lessons).where(lessons.c.kind.in_(sorted(VITAL_KINDS))).order_by(lessons.c.id)
+    with store.read() as connection:
+        latest = {(row.watch_id, row.spot, row.kind): row for row in connection.execute(query)}
+    muted: dict[int, tuple[str, ...]] = {}
+    for row in (row for row in latest.values() if not row.is_news):
+        muted[row.watch_id] = (*muted.get(row.watch_id, ()), f"{row.kind}, as in {row.example}")
+    return muted
 
 
 def rename(store: Store, watch_id: int, name: str) -> None:
@@ -185,7 +196,8 @@ def forget(store: Store, watch_id: int) -> None:
 
 def session_of(store: Store, name: str) -> str | None:
     with store.read() as connection:
-        return connection.scalar(select(sessions.c.data).join(watches).where(_W.name == name))
+        data: str | None = connection.scalar(select(sessions.c.data).join(watches).where(_W.name == name))
+    return data
 
 
 def save_session(store: Store, name: str, data: str) -> None:

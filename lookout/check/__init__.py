@@ -1,0 +1,192 @@
+"""One check, in a straight line: fetch, judge, store."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from lookout import schedule
+from lookout.check.detectors import Detectors
+from lookout.check.recorder import Recorder
+from lookout.errors import StoreError
+from lookout.fetch import Fetcher
+from lookout.judge import Evidence, judge
+from lookout.judge.settings import keys_of
+from lookout.ledger import StoreLedger
+from lookout.model.alert import Alert
+from lookout.model.detection import Edit
+from lookout.model.fetching import Cause, Clock, Failure, Fetched
+from lookout.model.screening import GuestPolicy, Need
+from lookout.model.settings import Config
+from lookout.model.state import Status
+from lookout.model.watch import Watch
+from lookout.store import Store, snapshots, watches
+from lookout.store.recording import Finding
+from lookout.store.watches import Ticket
+from lookout.text import span
+from lookout.workers import in_thread
+
+JUDGES = 3  # at once: enough that one huge page stalls no other
+MOST_UNJUDGED = 8  # replies waiting in memory before fetching pauses
+JUDGING_SECONDS = 120.0
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    watch: str
+    status: Status
+    error: str | None = None
+    alerts: tuple[Alert, ...] = ()
+    held: tuple[Edit, ...] = ()
+    failures: int = 0  # in a row
+
+    def to_json(self) -> dict[str, Any]:
+        alerts = [alert.to_json() for alert in self.alerts]
+        return {"watch": self.watch, "status": self.status.value, "error": self.error, "alerts": alerts}
+
+
+class Checker:
+    def __init__(
+        self,
+        store: Store,
+        config: Config,
+        clock: Clock,
+        route: Callable[[Watch], tuple[str, ...]],
+        **fetching: Any,
+    ) -> None:
+        self._store, self._clock, self._route = store, clock, route
+        self._recorder = Recorder(store)
+        self._judges = asyncio.Semaphore(JUDGES)
+        self._unjudged = 0
+        self._room = asyncio.Event()
+        self._room.set()
+        self._stuck: dict[int, asyncio.Future[Any]] = {}
+        self._preparing = asyncio.Lock()
+        self._detectors: Detectors | None = None
+        self.fetcher = Fetcher(
+            config.manners, StoreLedger(store), clock, before_send=self._wait_for_room, **fetching
+        )
+
+    async def prepare(self, config: Config) -> Detectors:
+        """Take up a configuration. Its detectors are scored before any of them can alert."""
+        async with self._preparing:
+            if self._detectors is None or self._detectors.config is not config:
+                self._detectors = await in_thread(Detectors.of, config)
+                self.fetcher.configure(config.manners)
+            return self._detectors
+
+    async def check(
+        self, watch: Watch, ticket: Ticket, detectors: Detectors, *, force: bool = False
+    ) -> Result | None:
+        """None if another check of this watch was stored meanwhile: that one raised any alert."""
+        config = detectors.config
+        guests = GuestPolicy()
+        if "guests" in watch.screens:
+            from lookout.store.guests import rulings_for
+
+            guests = GuestPolicy(rulings_for(self._store, watch.name), config.sanctioned_hosts)
+        reply = await self._fetch(watch, ticket, detectors, force)
+        now = self._clock()
+        evidence = Evidence(
+            reply,
+            detectors.detector(watch),
+            config.failures_before_alert,
+            detectors.hold(watch),
+            guests=guests,
+        )
+        while isinstance(answer := await self._judge(watch, ticket, evidence, config, now), Need):
+            evidence = await self._gather(watch, evidence, answer)
+        del evidence, reply  # the pages need not wait for the disk
+        if answer is None or (alerts := await self._recorder.record(answer)) is None:
+            return None
+        outcome = answer.outcome
+        held = tuple(edit for edit in outcome.edits if not edit.is_news)
+        error = outcome.failure.message if outcome.failure else None
+        return Result(watch.name, outcome.status, error, alerts, held, outcome.state.health.failures)
+
+    async def _fetch(
+        self, watch: Watch, ticket: Ticket, detectors: Detectors, force: bool
+    ) -> Fetched | Failure:
+        if problem := watch.problem or detectors.broken.get(watch.detector):
+            return Failure(Cause.CONFIG, problem)
+        if ticket.id in self._stuck and not self._stuck[ticket.id].done():
+            return _too_slow()
+        same_request = ticket.request_key == keys_of(watch)["request"]
+        try:
+            return await self.fetcher.fetch(watch, ticket.validators if same_request else None, force=force)
+        except StoreError:
+            raise
+        except Exception as error:  # noqa: BLE001 - one watch's fault must show, and stop no other
+            return Failure(Cause.CONNECTION, f"Lookout could not fetch it ({type(error).__name__})")
+
+    async def _gather(self, watch: Watch, evidence: Evidence, need: Need) -> Evidence:
+        if need.again:
+            evidence = replace(evidence, again=await self.fetcher.fetch(watch, urgent=True))
+        if need.probe:
+            evidence = replace(evidence, probe=await self.fetcher.probe(watch))
+        if need.experiments:
+            evidence = replace(evidence, experiments=await self.fetcher.experiment(watch, need.experiments))
+        return evidence
+
+    async def _wait_for_room(self) -> None:
+        await self._room.wait()
+
+    async def _judge(
+        self, watch: Watch, ticket: Ticket, evidence: Evidence, config: Config, now: datetime
+    ) -> Finding | Need | None:
+        self._unjudged += 1
+        if self._unjudged >= MOST_UNJUDGED:
+            self._room.clear()
+        try:
+            async with self._judges:
+                deciding = in_thread(self._decide, watch, ticket, evidence, config, now)
+                await asyncio.wait([deciding], timeout=JUDGING_SECONDS)
+                if not deciding.done():
+                    self._stuck[ticket.id] = deciding
+                    failure = _too_slow()
+                elif (error := deciding.exception()) is None or isinstance(error, StoreError):
+                    return deciding.result()
+                else:
+                    failure = Failure(Cause.UNREADABLE, f"Lookout could not judge this page ({error!r:.200})")
+                return await in_thread(
+                    self._decide, watch, ticket, replace(evidence, reply=failure), config, now
+                )
+        finally:
+            self._unjudged -= 1
+            if self._unjudged < MOST_UNJUDGED:
+                self._room.set()
+
+    def _decide(
+        self, watch: Watch, ticket: Ticket, evidence: Evidence, config: Config, now: datetime
+    ) -> Finding | Need | None:
+        revision, state, lessons = watches.state_of(self._store, ticket.id)
+        if revision != ticket.revision:
+            return None
+        outcome = judge(watch, state, replace(evidence, lessons=lessons) if lessons else evidence, now)
+        if isinstance(outcome, Need):
+            return outcome
+        before_id = state.seen.id if state.seen else None
+        packed = None
+        if outcome.snapshot and outcome.snapshot.id is None:
+            packed = snapshots.pack(self._store, outcome.snapshot.body(), before_id)
+        due_at = schedule.next_due(
+            watch, outcome, now, config.timezone, config.failures_before_alert, random.random()
+        )
+        return Finding(
+            ticket.id,
+            revision,
+            watch.name,
+            watch.url,
+            now,
+            due_at,
+            outcome,
+            before_id,
+            packed,
+            self._route(watch),
+        )
+
+
+def _too_slow() -> Failure:
+    return Failure(Cause.DETECTOR, f"reading and comparing the page took over {span(JUDGING_SECONDS)}")

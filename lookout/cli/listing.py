@@ -1,0 +1,99 @@
+"""`list`. It lines its columns up itself: a rich table of a thousand rows takes a second."""
+
+import shutil
+from collections.abc import Sequence
+from datetime import datetime
+
+import click
+
+from lookout.app import App
+from lookout.cli.common import json_option, open_app, print_json, say
+from lookout.overview import WatchView, delivery_troubles, watch_views
+from lookout.store.alerts import count_unread
+from lookout.store.presence import running_daemon
+from lookout.text import inert, plural, relative, shorten
+
+_HEADINGS = ("Watch", "Health", "Last change", "Next check", "Told", "Held", "URL")
+_COLOURS = {"ok": "green", "failing": "red", "limited": "yellow"}
+
+
+@click.command("list")
+@click.option("--tag", help="Only the watches with this tag.")
+@json_option
+def list_command(tag: str | None, as_json: bool) -> None:
+    """Show each watch's health, last change and next check.
+
+    Told counts the change alerts that it raised, and Held the checks whose changes were all held back as noise.
+    """
+    app = open_app()
+    views = [view for view in watch_views(app) if tag is None or tag in view.watch.tags]
+    if as_json:
+        for view in views:
+            print_json(view.to_json())
+    elif views:
+        click.echo("\n".join(_table(views, app.clock())))
+        say(f"\n{plural(len(views), 'watch', 'watches')} in {app.config.path}. {_state(app)}")
+    else:
+        tagged = f" tagged '{tag}'" if tag else ""
+        say(f"There is no watch{tagged} in {app.config.path}. Add one with `lookout add URL`.")
+    for trouble in delivery_troubles(app):
+        say(trouble) if as_json else click.secho(inert(trouble), fg="red")
+
+
+def _table(views: Sequence[WatchView], now: datetime) -> list[str]:
+    rows = [_cells(view, now) for view in views]
+    widths = [max(map(_width, column)) for column in zip(_HEADINGS[:-1], *rows, strict=False)]
+    room = max(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths), 12)
+
+    def padded(cells: Sequence[str]) -> list[str]:
+        return [
+            *(c + " " * (w - _width(c)) for c, w in zip(cells, widths, strict=False)),
+            shorten(cells[-1], room),
+        ]
+
+    lines = [click.style("  ".join(padded(_HEADINGS)), bold=True)]
+    for view, row in zip(views, rows, strict=True):
+        cells = padded(row)
+        colour = _COLOURS.get(view.health)
+        cells[1] = click.style(cells[1], fg=colour)
+        lines.append("  ".join(cells))
+        if view.error and not view.watch.paused:
+            lines.append(click.style(f"  {inert(view.error)}", fg=colour))
+        if rhythm := view.rhythm:
+            lines.append(f"  rhythm: {inert(rhythm)}")
+        lines += (click.style(f"  muted by you: {inert(muted)}", fg="yellow") for muted in view.muted)
+    return lines
+
+
+def _cells(view: WatchView, now: datetime) -> tuple[str, ...]:
+    standing = view.standing
+    due = standing.due_at
+    return (
+        inert(view.watch.name),
+        view.health,
+        relative(standing.changed_at, now) if standing.changed_at else "none yet",
+        "-" if due is None else "now" if due <= now else relative(due, now),
+        str(standing.changes_told),
+        str(standing.changes_held),
+        inert(view.watch.url),
+    )
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _state(app: App) -> str:
+    daemon = running_daemon(app.store)
+    if daemon is None:
+        state = "Lookout is not running: start it with `lookout run`."
+    elif daemon.is_stalled(app.clock()):
+        state = f"Lookout ({daemon}) has stalled: see `lookout doctor`."
+    else:
+        state = "Lookout is running."
+    unread = count_unread(app.store)
+    return f"{state}\n{plural(unread, 'unread alert')}: see `lookout alerts`." if unread else state

@@ -1,0 +1,34 @@
+"""Reads stored versions of a page again, to compare any two."""
+
+from lookout.app import App
+from lookout.compare.align import differences
+from lookout.errors import NotFoundError, UsageError
+from lookout.judge.reading import page_of, whole_page
+from lookout.judge.safety import safe_edit
+from lookout.model.detection import Edit
+from lookout.model.fetching import Failure
+from lookout.model.page import Page
+from lookout.model.watch import Rules
+from lookout.read import read
+from lookout.store.history import PastCheck
+from lookout.store.snapshots import load_snapshot
+
+
+def page_at(app: App, check: PastCheck) -> Page:
+    """What that check saw, under the watch's rules of today, or whole where they do not fit it."""
+    if check.snapshot_id is None:
+        raise NotFoundError(f"Check {check.id} has no page: it failed, or its page was pruned.")
+    watch = app.config.watches.get(check.watch)
+    rules = watch.rules if watch and check.status != "imported" else Rules()
+    snapshot = load_snapshot(app.store, check.snapshot_id)
+    page = page_of(snapshot, rules, read)
+    return whole_page(snapshot, rules, read) if isinstance(page, Failure) else page
+
+
+def edits_between(app: App, older: PastCheck, newer: PastCheck) -> list[Edit]:
+    """Every difference in text, unjudged."""
+    if older.watch_id != newer.watch_id:
+        raise UsageError(f"Check {older.id} is of {older.watch}, and check {newer.id} of {newer.watch}.")
+    watch = app.config.watches.get(newer.watch)
+    edits = differences(page_at(app, older).blocks, page_at(app, newer).blocks)
+    return [safe_edit(edit, watch.secrets if watch else ()) for edit in edits]

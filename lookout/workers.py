@@ -1,0 +1,46 @@
+"""Threads for work that would block the event loop.
+
+Unlike the standard pool's, one that is stuck (in a user's detector, or writing to a full pipe) neither
+takes another job's place nor keeps the process from ending.
+"""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_Job = tuple[Callable[..., Any], tuple[Any, ...], asyncio.Future[Any]]
+
+_idle: list[SimpleQueue[_Job]] = []
+
+
+def in_thread(function: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+    """Start the call at once. Callers limit how many they start."""
+    future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=_serve, args=(inbox,), name="lookout-worker", daemon=True).start()
+    inbox.put((function, args, future))
+    return future
+
+
+def _serve(inbox: SimpleQueue[_Job]) -> None:
+    while True:
+        _do(inbox, *inbox.get())
+
+
+def _do(
+    inbox: SimpleQueue[_Job], function: Callable[..., Any], args: tuple[Any, ...], future: asyncio.Future[Any]
+) -> None:
+    try:
+        settle, value = future.set_result, function(*args)
+    except BaseException as error:  # noqa: BLE001 - it is raised again where the future is awaited
+        settle, value = future.set_exception, error
+    _idle.append(inbox)
+    with suppress(RuntimeError):  # the loop has ended
+        future.get_loop().call_soon_threadsafe(lambda: future.cancelled() or settle(value))
