@@ -45,6 +45,7 @@ class Failure:
 class Validators:
     etag: str | None = None
     last_modified: str | None = None
+    target: str | None = None  # after a redirect, a digest of the URL that they belong to
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +78,13 @@ class Experiment:
 class SiteRecord:
     """What manners must remember about one host and port, across restarts and processes."""
 
-    free_at: datetime | None = None  # no fetch may start before this
+    replied_at: datetime | None = None  # delays count from here; a little ahead while a fetch is under way
+    paused_at: datetime | None = None
     paused_until: datetime | None = None
     pause_reason: str = ""
     pauses: int = 0  # in a row, so that they can grow
     forbidden_urls: tuple[str, ...] = ()  # digests of the URLs that last answered 403
-    robots: str | None = None
+    robots: str | None = None  # the lines of robots.txt that apply to Lookout
     robots_at: datetime | None = None
 
 

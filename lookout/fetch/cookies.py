@@ -1,0 +1,88 @@
+"""What a watch remembers between fetches: its cookies, or its browser's session."""
+
+import hashlib
+import json
+from email.message import Message
+from http.client import HTTPResponse
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
+from io import BytesIO
+from typing import Any, cast
+from urllib.request import Request as UrlRequest
+from urllib.response import addinfourl
+
+from lookout.fetch.stack import httpx
+from lookout.fetch.wire import Reply
+from lookout.model.watch import Request
+
+MOST_COOKIES = 100
+LONGEST_COOKIE = 4096
+
+_POLICY = DefaultCookiePolicy(strict_domain=True, strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
+_FIELDS = (
+    *("version", "name", "value", "port", "port_specified", "domain", "domain_specified"),
+    *("domain_initial_dot", "path", "path_specified", "secure", "expires", "discard"),
+)
+
+
+def _owner(request: Request) -> str:
+    """A session belongs to the request that began it. With new credentials, it must not outvote them."""
+    parts = (request.url, request.headers, request.cookies, request.auth, request.browser)
+    return hashlib.sha256(json.dumps([parts, [step.value for step in request.steps]]).encode()).hexdigest()
+
+
+def pack_session(request: Request, state: Any) -> str:
+    return json.dumps({"owner": _owner(request), "state": state}, sort_keys=True)
+
+
+def unpack_session(request: Request, session: str | None) -> Any:
+    """The state that was packed, or None if there is none for this request."""
+    try:
+        stored = json.loads(session) if session else None
+        return stored["state"] if stored and stored["owner"] == _owner(request) else None
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+class Jar:
+    """Cookies that sites have set. Unlike a browser's, they are not shared between ports."""
+
+    def __init__(self, state: dict[str, list[dict[str, Any]]] | None = None) -> None:
+        self._by_port: dict[str, CookieJar] = {}
+        for port, cookies in (state or {}).items():
+            jar = self._by_port[port] = CookieJar(_POLICY)
+            for fields in cookies:
+                jar.set_cookie(Cookie(**fields, comment=None, comment_url=None, rest={}))
+
+    def state(self) -> dict[str, list[dict[str, Any]]]:
+        return {
+            port: [{name: getattr(cookie, name) for name in _FIELDS} for cookie in jar]
+            for port, jar in self._by_port.items()
+        }
+
+    def header_for(self, url: httpx.URL) -> str:
+        if not (jar := self._by_port.get(str(url.port or ""))):
+            return ""
+        request = UrlRequest(str(url))
+        jar.add_cookie_header(request)
+        return request.get_header("Cookie", "")
+
+    def learn(self, reply: Reply) -> None:
+        if "set-cookie" not in reply.headers:
+            return
+        headers = Message()
+        for line in reply.headers.get_list("set-cookie")[:MOST_COOKIES]:
+            if len(line) <= LONGEST_COOKIE:
+                headers["Set-Cookie"] = line
+        jar = self._by_port.setdefault(str(reply.url.port or ""), CookieJar(_POLICY))
+        response = addinfourl(BytesIO(), headers, "")
+        jar.extract_cookies(cast(HTTPResponse, response), UrlRequest(str(reply.url)))
+        jar.clear_expired_cookies()
+        for cookie in list(jar)[:-MOST_COOKIES]:
+            jar.clear(cookie.domain, cookie.path, cookie.name)
+
+
+def merge_cookies(own: str, learnt: str) -> str:
+    """The watch's own cookies and those from the site, whose newer value for a name wins."""
+    renewed = {pair.partition("=")[0].strip() for pair in learnt.split(";")}
+    kept = [pair.strip() for pair in own.split(";") if pair.partition("=")[0].strip() not in renewed]
+    return "; ".join(filter(None, [*kept, learnt]))

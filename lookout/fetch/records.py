@@ -1,0 +1,65 @@
+"""The ledger's records of sites, read at most once a second however many watches ask."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from lookout.fetch.failing import FetchError
+from lookout.fetch.pauses import after_reply, pause_end, time_left
+from lookout.fetch.queueing import Shared
+from lookout.fetch.wire import Reply
+from lookout.model.fetching import Clock, Failure, Ledger, SiteRecord
+
+FRESH_FOR = timedelta(seconds=1)
+
+
+class Records:
+    def __init__(self, ledger: Ledger, clock: Clock) -> None:
+        self._ledger = ledger
+        self._clock = clock
+        self._recent: dict[str, tuple[datetime, SiteRecord]] = {}
+        self._reads: Shared[SiteRecord] = Shared()
+
+    async def get(self, site: str) -> SiteRecord:
+        recent = self._recent.get(site)
+        if recent and abs(self._clock() - recent[0]) < FRESH_FOR:
+            return recent[1]
+        return await self._reads.run(site, lambda: self._read(site))
+
+    async def change(self, site: str, change: Callable[[SiteRecord], SiteRecord]) -> SiteRecord:
+        record = await self._ledger.change_site(site, change)
+        self._recent[site] = (self._clock(), record)
+        return record
+
+    async def heed(
+        self, site: str, reply: Reply, failure: Failure | None, page: str | None = None, forced: bool = False
+    ) -> None:
+        """Note what the reply says of the site's patience. Then raise its failure, if it has one."""
+        now = self._clock()
+
+        def note(record: SiteRecord) -> SiteRecord:
+            return after_reply(record, reply.status, reply.headers, page, now, forced)
+
+        record = await self.get(site)
+        if note(record) is not record:
+            record = await self.change(site, note)
+        if failure is None:
+            return
+        if until := pause_end(record, now):
+            message = f"{failure.message}; its site is paused for {time_left(until, now)}"
+            raise FetchError(failure.cause, message, until)
+        raise FetchError(failure.cause, failure.message)
+
+    def forget(self) -> None:
+        self._recent.clear()
+
+    async def aclose(self) -> None:
+        await self._reads.aclose()
+
+    async def _read(self, site: str) -> SiteRecord:
+        before = self._recent.get(site)
+        record = await self._ledger.site(site)
+        latest = self._recent.get(site)
+        if latest and latest is not before:  # written meanwhile
+            return latest[1]
+        self._recent[site] = (self._clock(), record)
+        return record

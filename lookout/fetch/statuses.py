@@ -1,0 +1,46 @@
+"""What a reply's status and headers mean, in words."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from lookout.model.fetching import Cause, Failure
+
+SUCCESS = range(200, 300)
+MISSING = (404, 410)
+REDIRECTS = (301, 302, 303, 307, 308)
+
+# Headers by which firewalls and filters mark their own pages, which may come with any status.
+_CHALLENGES = {
+    "cf-mitigated": ("challenge",),
+    "x-amzn-waf-action": ("challenge", "captcha", "block"),
+    "x-vercel-mitigated": ("challenge", "deny"),
+    "rimon": ("block",),
+}
+_MEANINGS = {
+    401: (Cause.HTTP, "asks for a login ({}); check the watch's credentials"),
+    403: (Cause.BLOCKED, "is blocked: the site refused the request ({})"),
+    404: (Cause.GONE, "is gone ({})"),
+    407: (Cause.CONNECTION, "was refused by the proxy, which asks for a login ({})"),
+    410: (Cause.GONE, "is gone ({})"),
+    429: (Cause.BLOCKED, "is blocked for asking too often ({})"),
+    451: (Cause.BLOCKED, "is blocked for legal reasons ({})"),
+}
+
+
+def status_in_words(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"status {status}"
+
+
+def failure_of(status: int, headers: Mapping[str, str]) -> Failure | None:
+    """Why this reply is not the page, if it is not. Names of headers are in lower case."""
+    for name in _CHALLENGES.keys() & headers.keys():
+        if any(mark in headers[name].lower() for mark in _CHALLENGES[name]):
+            message = f"is blocked by a firewall's challenge ({status_in_words(status)}), which Lookout does not solve"
+            return Failure(Cause.BLOCKED, message)
+    if status in SUCCESS:
+        return None
+    cause, message = _MEANINGS.get(status, (Cause.HTTP, "answered {}"))
+    return Failure(cause, message.format(status_in_words(status)))

@@ -1,0 +1,76 @@
+"""One fetch of one watch once its turn has come: the rules for each page that it is led to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from lookout.fetch.failing import conceal, too_large
+from lookout.fetch.hops import USER_AGENT, Credentials, digest_of
+from lookout.fetch.pacing import Ticket
+from lookout.fetch.pauses import refuse_if_paused
+from lookout.fetch.permission import Asker, Permission
+from lookout.fetch.records import Records
+from lookout.fetch.sites import site_of
+from lookout.fetch.stack import httpx
+from lookout.fetch.statuses import MISSING, failure_of
+from lookout.fetch.wire import Reply, Route, Wire
+from lookout.model.fetching import Cause, Clock, Fetched
+from lookout.model.settings import Manners
+from lookout.model.watch import Watch
+
+
+def asker_for(credentials: Credentials, url: httpx.URL, route: Route) -> Asker:
+    return Asker(route, credentials.added_to({}, url).get("User-Agent", USER_AGENT))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Visit:
+    """It is the same with a browser and without."""
+
+    watch: Watch
+    url: httpx.URL
+    credentials: Credentials
+    ticket: Ticket
+    manners: Manners
+    wire: Wire
+    permission: Permission
+    records: Records
+    clock: Clock
+    body_begins: Callable[[], None]
+    aside: bool  # a probe or an experiment: no page that is watched, and nothing to remember
+
+    @property
+    def route(self) -> Route:
+        return Route(self.watch.request.proxy, self.watch.request.ca_file)
+
+    async def admit(self, url: httpx.URL, route: Route) -> None:
+        """Raise unless manners allow a page that the first one leads to."""
+        ticket = replace(self.ticket, site=site_of(str(url)))
+        if not ticket.force and ticket.site != self.ticket.site:
+            refuse_if_paused(await self.records.get(ticket.site), self.clock())
+        if self.watch.request.robots:
+            await self.permission.ask(url, ticket, asker_for(self.credentials, url, route), in_turn=True)
+
+    async def accept(self, reply: Reply, *, expected: bool = False) -> None:
+        """Raise unless this last reply is the page, or its status was expected."""
+        expected = expected or (reply.status in MISSING and self.watch.request.await_page)
+        failure = failure_of(reply.status, reply.headers)
+        if failure and expected and failure.cause is not Cause.BLOCKED:
+            failure = None
+        withheld = self.credentials.headers and not self.credentials.belong_to(reply.url)
+        if failure and withheld and reply.status in (401, 403):
+            origin = f"{reply.url.scheme}://{reply.url.netloc.decode()}"
+            note = f"it redirects to {origin}, another origin, where the watch's headers are not sent"
+            failure = replace(failure, message=f"{failure.message}; {note}")
+        site = self.ticket.site if reply.url is self.url else site_of(str(reply.url))
+        page = None if self.aside else digest_of(self.url)
+        await self.records.heed(site, reply, failure, page, self.ticket.force)
+        if len(reply.body) > self.manners.max_size:
+            raise too_large(self.manners.max_size)
+
+    def fetched(self, reply: Reply) -> Fetched:
+        return Fetched(self.shown(reply.url), reply.body, reply.status, reply.headers.get("content-type", ""))
+
+    def shown(self, url: httpx.URL) -> str:
+        if not self.aside and (url is self.url or digest_of(url) == digest_of(self.url)):
+            return self.watch.url
+        return conceal(str(url), self.watch.secrets)
