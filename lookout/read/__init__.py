@@ -33,10 +33,14 @@ def read(snapshot: Snapshot, rules: Rules) -> Page | Failure:
     if not page.blocks or (not page.text and (rules.remove or rules.ignore) and page.kind == "html"):
         return _nothing_to_watch(snapshot, rules, page)
 
+    def read_whole() -> Page | None:
+        whole = _read_as(kind, source, replace(rules, remove=()))
+        return whole if isinstance(whole, Page) else None
+
     def load_product(page: Page) -> Product:
         from lookout.read.product import read_product
 
-        return read_product(page, rules)
+        return read_product(page, read_whole if rules.remove or rules.ignore else None)
 
     return replace(page, load_product=load_product)
 

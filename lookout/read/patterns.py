@@ -1,4 +1,4 @@
-"""The user's regular expressions. Each is compiled alone, so its flags are its own, and runs against a clock."""
+"""The user's regular expressions. Each is compiled alone, so its flags are its own, and runs on a clock."""
 
 from __future__ import annotations
 

@@ -43,7 +43,7 @@ def too_deep() -> ReadError:
 
 def too_many(things: str) -> ReadError:
     return ReadError(
-        f'has more than {MAX_BLOCKS:,} {things}; narrow it with `select`, or set kind = "file" to watch its hash'
+        f'has more than {MAX_BLOCKS:,} {things}; narrow it with `select`, or watch it with kind = "file"'
     )
 
 

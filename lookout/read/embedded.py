@@ -1,0 +1,35 @@
+"""Finds JSON inside a web page: in data scripts, in assignments, and shown as text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_STRING = r'("(?:[^"\\]++|\\.)*+"?)'
+_COMMENT = re.compile(
+    rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--(?:[^{{\[<]*?-->)?|-->|<!\[CDATA\[|\]\]>", re.DOTALL
+)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])|;\s*\Z", re.DOTALL)
+_ASSIGNMENT = re.compile(r'=\s*(?=\{\s*"|\[\s*\{\s*")')
+MOST_ASSIGNMENTS = 50  # in one script
+
+
+def loosened(text: str) -> str:
+    """JSON as sites write it by hand, without its comments and trailing commas."""
+    return _LAST_COMMA.sub(_kept, _COMMENT.sub(_kept, text))
+
+
+def _kept(match: re.Match[str]) -> str:
+    return match[1] or ""
+
+
+def json_texts(root: Any) -> Iterator[str]:
+    """Texts that may start with a JSON document."""
+    for element in root.iter("script", "pre", "textarea", "code", "body"):
+        if element.tag == "code" and element.getparent().tag == "pre":
+            continue
+        text = ((element.text or "") if element.tag == "body" else "".join(element.itertext())).strip()
+        if "json" in element.get("type", "").lower() or text.startswith(("{", "[")):
+            yield text
+        elif element.tag == "script":
+            for _, assignment in zip(range(MOST_ASSIGNMENTS), _ASSIGNMENT.finditer(text), strict=False):
+                yield text[assignment.end() :]

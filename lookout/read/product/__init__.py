@@ -1,0 +1,133 @@
+"""The price, currency and stock of the one product that a page is about."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+
+from lookout.model.page import Page, Product
+from lookout.read.product.fields import lone_number, product_in_fields
+from lookout.read.product.markup import Item, Offer, declared_items
+from lookout.read.product.money import CENT, currency_of, with_cents
+from lookout.read.product.visible import Display
+from lookout.read.product.words import PRICE_NAME
+
+_VAT_RATES = (5, 7, 10, 15, 19, 20, 21, 22, 23, 24, 25, 27)
+_CHOSEN_CENTS = (0, 50, 90, 95, 99)
+
+
+def read_product(page: Page, read_whole: Callable[[], Page | None] | None = None) -> Product:
+    """`read_whole` gives the page without `remove` and `ignore`, for a watch that has them."""
+    if page.kind in ("json", "xml"):
+        product = product_in_fields(page)
+    elif page.kind == "html" or page.selected:
+        product = _on_page(page)
+        if product != Product() and read_whole and (whole := read_whole()):
+            product = _without_silenced(page, whole, product)
+    else:
+        return Product()
+    return product if product.price is None else replace(product, price=with_cents(product.price))
+
+
+def declared_product(page: Page) -> Product:
+    """What the markup says, even where a person sees nothing of it."""
+    display = Display(page)
+    return _declared(_items(page, display), display, page.url)
+
+
+def _items(page: Page, display: Display) -> list[Item]:
+    return declared_items(page, display.headline) if page.kind == "html" and page.tree is not None else []
+
+
+def _on_page(page: Page) -> Product:
+    display = Display(page)
+    items = _items(page, display)
+    declared = _declared(items, display, page.url)
+    if page.selected:
+        return _selected(page, display, declared)
+    if not items and not display.is_of_one_product:
+        return Product()
+    price, currency = declared.price, declared.currency
+    shown = display.price
+    if shown and (not display.is_listing if price is None else _corrects(display, price)):
+        price = shown.money.amount
+    if shown and price is not None:
+        currency = currency or currency_of(shown.money.sign, page.url)
+    in_stock = _stock(display, declared.in_stock)
+    if declared.price is None and in_stock is False and shown and not _is_near_title(shown.at):
+        price = currency = None  # what is sold out often shows no price but those of other things
+    return Product(price, currency, in_stock)
+
+
+def _is_near_title(at: int) -> bool:
+    return at < 15
+
+
+def _selected(page: Page, display: Display, declared: Product) -> Product:
+    in_stock = display.stock if display.stock is not None else display.can_buy or declared.in_stock
+    if shown := display.price:
+        if display.is_listing:
+            return Product()
+        is_declared = declared.price == shown.money.amount and declared.currency
+        currency = declared.currency if is_declared else currency_of(shown.money.sign, page.url)
+        return Product(shown.money.amount, currency, in_stock)
+    number = lone_number(page)
+    if number and (declared.price or PRICE_NAME.search(f"{page.blocks[0].marks} {page.text}".lower())):
+        is_same = declared.price is not None and str(declared.price) == page.text
+        return Product(declared.price if is_same else number, declared.currency, in_stock)
+    return replace(declared, in_stock=in_stock)
+
+
+def _declared(items: list[Item], display: Display, url: str) -> Product:
+    priced = [[offer for offer in item.offers if offer.readings] for item in items]
+    offers = [offer for each in priced for offer in each]
+    stocks = [{offer.in_stock for offer in item.offers} - {None} for item in items]
+    in_stock = next((True in each for each in stocks if each), None)
+    if not offers:
+        return Product(in_stock=in_stock)
+    price, offer = _chosen(next(filter(None, priced)), display)
+    currencies = (currency_of(each.currency, url) for each in (offer, *offers))
+    return Product(price, next(filter(None, currencies), None), in_stock)
+
+
+def _chosen(offers: list[Offer], display: Display) -> tuple[Decimal, Offer]:
+    """Of several offers, the one on show; else the cheapest that can be had."""
+    readings = [(amount, offer) for offer in offers for amount in offer.readings]
+    if len({amount for amount, _ in readings}) > 1:
+        on_show = [pair for pair in readings if display.shows(pair[0])]
+        first = [pair for pair in on_show if display.price and display.price.money.amount == pair[0]]
+        if on_show:
+            return min(first or on_show, key=lambda pair: pair[0])
+    cheapest = min(offers, key=lambda offer: (offer.in_stock is False, offer.readings[0]))
+    return cheapest.readings[0], cheapest
+
+
+def _corrects(display: Display, declared: Decimal) -> bool:
+    """Markup wins, unless it holds the price before a sale, before tax, or in cents."""
+    if display.price is None or (seen := display.price.money.amount) == declared:
+        return False
+    as_shown = [shown for shown in display.prices if shown.money.amount == declared]
+    if as_shown and seen < declared:
+        beside = as_shown[0].at == display.price.at
+        return abs(as_shown[0].at - display.price.at) <= 3 and (beside or display.is_former(as_shown[0]))
+    is_calculated = int(declared * 100) % 100 not in _CHOSEN_CENTS
+    is_net = is_calculated and any(abs(declared * (100 + rate) / 100 - seen) <= CENT for rate in _VAT_RATES)
+    return is_net or declared == seen * 100
+
+
+def _stock(display: Display, declared: bool | None) -> bool | None:
+    """Themes carry a hidden "Sold out" on every page, so it beats markup only when nothing can be bought."""
+    if declared is None:
+        return display.stock if display.stock is not None else display.can_buy or None
+    return declared and not (display.stock is False and not display.can_buy)
+
+
+def _without_silenced(page: Page, whole: Page, product: Product) -> Product:
+    """A price or stock that the user took off the page must not come back by way of its markup."""
+    left, everything = Display(page), Display(whole)
+    price = _on_page(whole).price
+    if price is not None and everything.shows(price) and not left.shows(price):
+        product = replace(product, price=None, currency=None)
+    lost_label = everything.stock is not None and left.stock is None
+    if lost_label or (everything.can_buy and not left.can_buy and left.stock is None):
+        product = replace(product, in_stock=None)
+    return product

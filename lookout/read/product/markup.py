@@ -1,0 +1,178 @@
+"""What a page declares about its product: JSON-LD, then microdata, then meta tags."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from lxml import etree
+
+from lookout.model.page import Page
+from lookout.read.embedded import loosened
+from lookout.read.product.money import readings_of
+from lookout.read.product.words import stock_coded
+
+DEEPEST = 8  # levels of JSON-LD that are searched
+MOST_ITEMS = 500
+SMALL_PAGE = 60  # blocks; a larger page may well show a product that it is not about
+
+_PRICE_PROPERTIES = ("price", "lowPrice")
+_OFFER_PROPERTIES = frozenset({*_PRICE_PROPERTIES, "priceCurrency", "availability"})
+_ITEM_PROPERTIES = etree.XPath("descendant::*/@itemprop")
+_PART_OF_OFFER = re.compile("offer|pricespec", re.IGNORECASE)
+_FORMER_PRICE = re.compile("list|strikethrough|msrp|srp", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    readings: list[Decimal]  # of its price, the likelier first
+    currency: object = None
+    in_stock: bool | None = None
+
+
+@dataclass(slots=True)
+class Item:
+    name: str = ""
+    offers: list[Offer] = field(default_factory=list)
+
+
+def declared_items(page: Page, headline: str) -> list[Item]:
+    """The page's own product, once from each kind of markup that names it."""
+    root, is_small = page.tree, len(page.blocks) <= SMALL_PAGE
+    linked: list[Item] = []
+    meta: dict[str, str] = {}
+    for element in root.iter("script", "meta"):
+        if element.tag == "meta":
+            name = element.get("property") or element.get("name") or ""
+            meta.setdefault(name.lower(), element.get("content", ""))
+        elif "ld+json" in element.get("type", "").lower() and "ffer" in (element.text or ""):
+            linked += _linked_items(element.text)
+    words = _words(f"{page.title or ''} {headline} {meta.get('og:title', '')}")
+    # Looking for the word first is much cheaper than looking at every element.
+    has_microdata = b"itemprop" in page.body or (page.encoding or "").startswith("utf-16")
+    found = (
+        _own(linked, words, is_small),
+        _own(_microdata(root), words, is_small) if has_microdata else None,
+    )
+    return [item for item in (*found, _from_meta(meta)) if item]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\u3040-\u9fff]+|\w", text.casefold()))
+
+
+def _own(items: list[Item], title: set[str], is_small: bool) -> Item | None:
+    """The item that the title names. Items of one name are the variants of one product."""
+    by_name: dict[str, Item] = {}
+    for item in items[:MOST_ITEMS]:
+        by_name.setdefault(item.name, Item(item.name)).offers += item.offers
+
+    def likeness(item: Item) -> tuple[float, int]:
+        name = _words(item.name)
+        return (len(name & title) / len(name) if name else 0.5, len(name & title))
+
+    ranked = sorted((item for item in by_name.values() if item.offers), key=likeness, reverse=True)
+    if len(ranked) == 1:
+        return ranked[0] if is_small or likeness(ranked[0])[0] >= 0.3 else None
+    if not ranked or likeness(ranked[0])[0] < 0.6:
+        return None
+    equals = [item for item in ranked if likeness(item) == likeness(ranked[0])]
+    if len(equals) > 1 and likeness(ranked[0])[1] < 3:
+        return None  # a list of things of one sort
+    return Item(ranked[0].name, [offer for item in equals for offer in item.offers])
+
+
+def _linked_items(script: str) -> Iterator[Item]:
+    try:
+        document = json.loads(loosened(script), strict=False, parse_float=Decimal)
+    except (ValueError, RecursionError, ArithmeticError):
+        return
+    nodes = list(_nodes(document, ("@graph", "mainentity", "itemoffered", "object")))
+    by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str)}
+    for node in nodes[:MOST_ITEMS]:
+        if "offers" in node or "hasvariant" in node or "itemoffered" in node:
+            offers = [
+                _offer(by_id.get(str(offer.get("@id")), {}) | offer)
+                for offer in _nodes(node, ("offers", "hasvariant"))
+            ]
+            name = node.get("name")
+            yield Item(name if isinstance(name, str) else "", [offer for offer in offers if offer])
+
+
+def _nodes(value: Any, through: tuple[str, ...], depth: int = 0) -> Iterator[dict[str, Any]]:
+    """The objects at the top and under those keys, with their keys in lower case."""
+    if isinstance(value, list) and depth < DEEPEST:
+        for member in value[:MOST_ITEMS]:
+            yield from _nodes(member, through, depth + 1)
+    elif isinstance(value, dict) and depth < DEEPEST:
+        node = {key.lower(): member for key, member in value.items()}
+        yield node
+        for key in through:
+            yield from _nodes(node.get(key), through, depth + 1)
+
+
+def _offer(node: dict[str, Any]) -> Offer | None:
+    specified = _nodes(node.get("pricespecification"), ())
+    current = [each for each in specified if not _FORMER_PRICE.search(str(each.get("pricetype", "")))]
+    in_stock = stock_coded(node.get("availability"))
+    for holder in (node, *current):
+        for key in _PRICE_PROPERTIES:
+            value = holder.get(key.lower())
+            readings = readings_of(float(value) if isinstance(value, Decimal) else value)
+            if readings and readings[0]:
+                return Offer(readings, holder.get("pricecurrency") or node.get("pricecurrency"), in_stock)
+    return None if in_stock is None else Offer([], None, in_stock)
+
+
+def _microdata(root: Any) -> list[Item]:
+    names: dict[Any, str] = {}
+    offers: dict[Any, dict[str, Any]] = {}
+    properties: Any = _ITEM_PROPERTIES(root)
+    for named in properties:
+        for name in named.split():
+            if name == "name" or name in _OFFER_PROPERTIES:
+                element = named.getparent()
+                scope = _scope_of(element)
+                if name == "name":
+                    names.setdefault(scope, _value_of(element))
+                else:
+                    offers.setdefault(scope, {}).setdefault(name.lower(), _value_of(element))
+    items = []
+    for scope, node in offers.items():
+        owner = scope
+        while owner is not None and _PART_OF_OFFER.search(f"{owner.get('itemtype')} {owner.get('itemprop')}"):
+            owner = _scope_of(owner)
+        is_other = owner is not None and re.match("is[A-Z]|itemList", owner.get("itemprop", ""))
+        if not is_other and (offer := _offer(node)):
+            items.append(Item(names.get(owner, ""), [offer]))
+    return items
+
+
+def _scope_of(element: Any) -> Any:
+    scopes = (each for each in element.iterancestors() if "itemscope" in each.attrib or each.get("itemtype"))
+    return next(scopes, None)
+
+
+def _value_of(element: Any) -> str:
+    link = element.get("href") if element.get("itemprop") == "availability" else None
+    value = element.get("content") or link or element.get("value")
+    return " ".join((value or etree.tostring(element, method="text", encoding=str, with_tail=False)).split())
+
+
+def _from_meta(meta: dict[str, str]) -> Item | None:
+    def first(*names: str) -> str | None:
+        keys = (f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product"))
+        return next(filter(None, map(meta.get, keys)), None)
+
+    offer = _offer(
+        {
+            "price": first("sale_price:amount", "price:amount"),
+            "pricecurrency": first("price:currency", "sale_price:currency"),
+            "availability": first("availability"),
+        }
+    )
+    if offer:
+        return Item(offers=[offer])
+    return Item() if "product" in meta.get("og:type", "").lower() else None
