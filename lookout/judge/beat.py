@@ -10,11 +10,12 @@ DAY = 24 * HOUR
 PULSES = 8
 MOST_PULSES = 16  # a period of only two or three checks takes more than eight to tell from chance
 LONGEST_PULSE = 0.42  # of the period
+BUSIEST_PULSE = 4  # changes
 WIDEST_JITTER = 0.2  # of the period, besides what polling adds
 ROUND_PERIODS = (60, 300, 600, 900, 1800, *(n * HOUR for n in (1, 2, 3, 4, 6, 8, 12, 24, 48, 168, 336)))
 # How seldom random arrivals may look this steady. The bar rises with the number of looks taken.
-CHANCE_AT_FIRST = 1e-4
-CHANCE_AT_LAST = 5e-8
+CHANCE_AT_FIRST = 3e-5
+CHANCE_AT_LAST = 2e-9
 
 Event = Sequence[float]  # when it was seen, and how long before that the previous good check was
 
@@ -60,16 +61,12 @@ def _merging_spans(events: Sequence[Event]) -> Iterator[float]:
     yield 0
 
 
-def _merged(events: Sequence[Event], span: float) -> list[list[Event]]:
-    pulses = [[events[0]]]
-    for earlier, later in pairwise(events):
-        if later[0] - earlier[0] > span:
-            pulses.append([])
-        pulses[-1].append(later)
-    return pulses
+def _merged(events: Sequence[Event], span: float) -> list[Sequence[Event]]:
+    starts = [0, *(at for at in range(1, len(events)) if events[at][0] - events[at - 1][0] > span)]
+    return [events[start:end] for start, end in pairwise([*starts, len(events)])]
 
 
-def _fit(pulses: list[list[Event]]) -> tuple[Beat, float] | None:
+def _fit(pulses: list[Sequence[Event]]) -> tuple[Beat, float] | None:
     """The pulses' beat, and the chance that random arrivals keep one as well."""
     starts = [pulse[0][0] for pulse in pulses]
     gaps = [later - earlier for earlier, later in pairwise(starts)]
@@ -86,8 +83,7 @@ def _fit(pulses: list[list[Event]]) -> tuple[Beat, float] | None:
     length = max(pulse[-1][0] - pulse[0][0] for pulse in pulses)
     if jitter > min(WIDEST_JITTER * period + poll, period / 2) or length > LONGEST_PULSE * period:
         return None
-    # Without a quiet check between its pulses, a page only shows how often it is checked.
-    if any(later[0][0] - later[0][1] <= earlier[-1][0] + 0.01 for earlier, later in pairwise(pulses)):
+    if _is_restless(pulses) or _limp(offsets) > WIDEST_JITTER * period:
         return None
     origin = sum(offsets) / len(offsets)
     weekend = _weekend(origin, slots) if period == DAY else None
@@ -98,6 +94,19 @@ def _fit(pulses: list[list[Event]]) -> tuple[Beat, float] | None:
         period, starts[0], origin + slots[-1] * period, length, max(period / 6, jitter, poll), poll, weekend
     )
     return beat, _chance_of_one((jitter + poll) / (period - length)) ** len(gaps)
+
+
+def _is_restless(pulses: list[Sequence[Event]]) -> bool:
+    """A page that changes on nearly every check only shows when it is checked."""
+    return _middle([len(pulse) for pulse in pulses]) > BUSIEST_PULSE or any(
+        later[0][0] - later[0][1] <= earlier[-1][0] + 0.01 for earlier, later in pairwise(pulses)
+    )
+
+
+def _limp(offsets: list[float]) -> float:
+    """How far every other pulse stands apart. Such pairs are the two ends of one long pulse."""
+    even, odd = offsets[::2], offsets[1::2]
+    return max(min(even) - max(odd), min(odd) - max(even))
 
 
 def _chance_of_one(window: float) -> float:

@@ -24,7 +24,7 @@ SILENCED_BY_USER = frozenset({"muted", "condition", "gate"})
 # A rhythm that keeps office hours would end every evening. Once it has come back, it may rest this long.
 LONG_WEEKEND = 4 * DAY
 MOST_RHYTHMS = 4
-MOST_EVENTS = 48  # in one series
+MOST_EVENTS = 36  # in one series
 MOST_NEW_EDITS = 8  # from one check
 MOST_REPEATED = 16  # series of edits that came again
 MOST_UNREPEATED = 96
