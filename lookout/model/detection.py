@@ -25,6 +25,7 @@ class Edit:
     context: str = ""  # the row, card or heading, in words: "Pro plan"
     link: str | None = None
     headline: str | None = None  # a ready summary, where the words alone would not make a good one
+    always: bool = False  # in a part that the watch's `always` picks: nothing but the user may hold it back
 
     @property
     def is_news(self) -> bool:

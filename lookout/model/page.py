@@ -16,7 +16,7 @@ class Block:
     """One run of visible text: a paragraph, cell, heading, button, JSON value or feed entry."""
 
     text: str
-    role: str = CONTENT  # or why it is set aside: "navigation", "consent", "advert"
+    role: str = CONTENT  # or "navigation", "aside", "footer", "related", "consent", "advert": set aside
     tag: str = ""  # the element that holds it, in HTML
     path: str = ""  # where it stands in the document's structure; for JSON and XML, its address
     group: int = 0  # blocks of one row, card or entry share a number; 0 is none
@@ -24,6 +24,8 @@ class Block:
     link: str | None = None
     in_main: bool = True  # inside the main region, where the page marks one
     always: bool = False  # picked by the watch's `always`
+    link_only: bool = False  # it has no words outside links
+    marks: str = ""  # the classes of the elements that hold it, which often name it: "price", "view-count"
 
 
 @dataclass(frozen=True, slots=True)

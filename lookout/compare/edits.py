@@ -1,0 +1,68 @@
+"""Turn judged blocks into edits: a row at a time, the most important first."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from lookout.compare.findings import Judged
+from lookout.compare.kinds import KINDS
+from lookout.compare.rows import HEADINGS, is_wordy
+from lookout.model.detection import Edit
+from lookout.model.page import CONTENT
+
+MOST_MOVED_SHOWN = 20
+
+
+def edits_of(judged: Sequence[Judged]) -> list[Edit]:
+    moved = [item for item in judged if item.change.how == "moved"]
+    rest = [item for item in judged if item.change.how != "moved"]
+    runs = [list(run) for _, run in groupby(rest, _row_of)]
+    edits = [_edit(run) for run in sorted(runs, key=_importance)]
+    return [*edits, _reordering(moved)] if moved else edits
+
+
+def _row_of(item: Judged) -> object:
+    """Blocks that came or went together, as one row or card, share this."""
+    is_whole = item.before is None or item.after is None
+    if item.change.how == "rewrapped":
+        return item.change.gap
+    if not (is_whole and item.block.group):
+        return id(item)
+    return item.change.gap, item.block.group, item.before is None, item.noise
+
+
+def _importance(run: list[Judged]) -> tuple[object, ...]:
+    first = run[0]
+    is_edited = first.before is not None and first.after is not None
+    is_lone = is_edited or (len(run) == 1 and bool(first.block.group))
+    kind = first.kind if is_lone else "text"
+    # Something new says more than the figures and dates that shift along with it.
+    rank = KINDS.index(kind) if kind in ("price", "stock", "status", "version") else len(KINDS)
+    is_slight = sum(len(item.after or item.before or "") for item in run) < 4
+    return first.noise is not None, first.role != CONTENT, rank, first.after is None, is_slight
+
+
+def _edit(run: list[Judged]) -> Edit:
+    first = run[0]
+    rows, block = first.rows, first.block
+    before = "\n".join(item.before for item in run if item.before is not None) or None
+    after = "\n".join(item.after for item in run if item.after is not None) or None
+    is_whole_row = (before is None or after is None) and len(run) == len(rows.row(first.index))
+    if is_whole_row:
+        headings = [item.block for item in run if item.block.tag in HEADINGS]
+        context = (headings[0] if headings else block).section
+    else:
+        context = rows.name(first.index)
+        if not is_wordy(block.text) and (column := rows.column(first.index)) and first.kind != "price":
+            context = f"{context}, {column}" if context and context != column else column
+    kind = "text" if is_whole_row and len(run) > 1 else min((item.kind for item in run), key=KINDS.index)
+    links = (rows.blocks[member].link for member in (first.index, *rows.row(first.index)))
+    return Edit(before, after, first.noise, kind, first.spot, context, next(filter(None, links), None))
+
+
+def _reordering(moved: list[Judged]) -> Edit:
+    """One edit for all that moved, shown with the block that each now follows."""
+    first = moved[0]
+    was = sorted(moved, key=lambda item: item.change.old or 0)
+    before, after = ("\n".join(item.block.text for item in run[:MOST_MOVED_SHOWN]) for run in (was, moved))
+    name = first.block.section
+    return Edit(before, after, "reorder", "order", f"order:{first.block.path}"[:120], name)

@@ -1,0 +1,142 @@
+"""Judge each change between two pages on what the pages alone show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from lookout.compare.align import Change, align, likeness
+from lookout.compare.clocks import Times
+from lookout.compare.reasons import Finding, Setting, explain, explain_whole
+from lookout.compare.rows import Rows, is_wordy
+from lookout.compare.surroundings import SAME_SENTENCE, Surroundings, reason_to_set_aside
+from lookout.compare.values import read_values
+from lookout.compare.words import word_diff
+from lookout.model.page import CONTENT, Block, Page
+
+DATA_KINDS = ("json", "xml")
+
+
+@dataclass
+class Judged:
+    """One changed block on its way to becoming an edit. Later evidence may set `noise`."""
+
+    change: Change
+    rows: Rows  # of the page that `block` is in: the new one, unless it was removed
+    index: int
+    before: str | None
+    after: str | None
+    kind: str = "text"
+    noise: str | None = None
+    places: tuple[int, ...] = ()
+    role: str = CONTENT
+    spot: str = ""
+    is_open_to_doubt: bool = False  # the two pages alone gave no reason to hold it back
+
+    @property
+    def block(self) -> Block:
+        return self.rows.blocks[self.index]
+
+    @property
+    def is_replacement(self) -> bool:
+        """Other words altogether, in the same place."""
+        if self.before is None or self.after is None or self.places:
+            return False
+        return likeness(self.before, self.after) < SAME_SENTENCE
+
+
+def digest(*parts: object) -> str:
+    return blake2b(repr(parts).encode("utf-8", "replace"), digest_size=6).hexdigest()
+
+
+def judge_changes(old: Sequence[Block], new: Sequence[Block], page: Page, times: Times) -> list[Judged]:
+    old_rows, new_rows = Rows(old), Rows(new)
+    changes = align(old_rows, new_rows, by_address=page.kind in DATA_KINDS)
+    judged = [_judge(change, old_rows, new_rows, page, times) for change in changes]
+    if page.kind == "html":
+        _set_aside(judged, old_rows, new_rows)
+    _keep_rows_whole(judged)
+    _name_spots(judged)
+    for item in judged:
+        item.is_open_to_doubt = item.noise is None
+    return judged
+
+
+def _judge(change: Change, old: Rows, new: Rows, page: Page, times: Times) -> Judged:
+    before = None if change.old is None else old.blocks[change.old].text
+    after = None if change.new is None else new.blocks[change.new].text
+    rows, index = (old, change.old or 0) if change.new is None else (new, change.new)
+    setting = Setting(rows, index, times, page.kind in DATA_KINDS)
+    if change.how != "edited":
+        finding = Finding("order", "reorder") if change.how == "moved" else Finding("text", "formatting")
+    elif before == after:
+        finding = Finding("text")  # the same value under another key
+    elif before is not None and after is not None:
+        finding = explain(before, after, setting)
+    else:
+        finding = explain_whole(before or after or "", setting)
+    return Judged(change, rows, index, before, after, *finding)
+
+
+def _set_aside(judged: list[Judged], old: Rows, new: Rows) -> None:
+    old_parts, new_parts = Surroundings(old), Surroundings(new)
+    news = [item for item in judged if item.noise is None]
+    # A price that comes with another name is another product, not another price.
+    renamed = [
+        item for item in news if not item.places and item.kind != "stock" and is_wordy(item.block.text)
+    ]
+    renamed_rows = {(item.rows, item.block.group) for item in renamed if item.block.group}
+    renamed_blocks = {(item.rows, item.index + step) for item in renamed for step in (-1, 1)}
+    for item in news:
+        roles = [
+            parts.role(index)
+            for parts, index in ((new_parts, item.change.new), (old_parts, item.change.old))
+            if index is not None
+        ]
+        item.role = CONTENT if CONTENT in roles else roles[0]
+        is_renamed = (item.rows, item.block.group) in renamed_rows or (
+            item.rows,
+            item.index,
+        ) in renamed_blocks
+        is_value = bool(item.places) and not is_renamed
+        item.noise = reason_to_set_aside(item.role, item.kind, item.before, item.after, is_value)
+        if item.role != CONTENT and item.places and is_renamed:
+            item.noise = item.noise or "boilerplate"
+
+
+def _keep_rows_whole(judged: list[Judged]) -> None:
+    """A row that comes or goes is told with all its cells, its date and its count among them."""
+    whole = [item for item in judged if (item.before is None or item.after is None) and item.block.group]
+    told = {(item.rows, item.block.group) for item in whole if item.noise is None}
+    for item in whole:
+        if item.noise in ("clock", "counter") and (item.rows, item.block.group) in told:
+            item.noise = None
+
+
+def _name_spots(judged: list[Judged]) -> None:
+    """A value is known by its row and its words; other text by the last block before it that stayed."""
+    changed = {(item.rows, item.index) for item in judged}
+    steady_before: dict[tuple[Rows, int], int] = {}
+    for item in sorted(judged, key=lambda item: item.index):
+        previous = (item.rows, item.index - 1)
+        steady_before[item.rows, item.index] = (
+            steady_before[previous] if previous in changed else item.index - 1
+        )
+    for item in judged:
+        rows, index, block = item.rows, item.index, item.block
+        if item.before is None or item.after is None or item.kind == "order" or item.is_replacement:
+            steady = steady_before[rows, index]
+            landmark = read_values(rows.blocks[steady].text[:80]).frame if steady >= 0 else ""
+            name = rows.name(index) if item.kind in ("price", "stock", "status") else ""
+            item.spot = digest(block.path, landmark, name)
+        elif item.places or item.noise in ("counter", "clock", "token"):
+            frame = read_values(item.after).frame
+            label = "" if is_wordy(frame.replace("\0", "")) else rows.column(index) or rows.label(index)
+            others = [
+                value.text for value in read_values(item.after).values[: min(item.places, default=0)][:1]
+            ]
+            item.spot = digest(
+                block.path, rows.name(index), label, frame, item.places, others if block.tag == "li" else []
+            )
+        else:
+            same = [text for mark, text in word_diff(item.before, item.after) if mark == "same"]
+            item.spot = digest(block.path, rows.name(index), read_values("".join(same)).frame)

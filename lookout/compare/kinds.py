@@ -1,0 +1,69 @@
+"""What kind of thing an edit changes: a price, stock, a status, a version, a date, a figure or text."""
+
+import re
+
+from lookout.compare import lexicon
+from lookout.compare.values import Value, fold, read_values
+
+# From the most important to the least.
+KINDS = ("price", "stock", "status", "version", "date", "figure", "text", "order")
+STATE_LENGTH = 40
+SENTENCE_LENGTH = 160
+_SIGNS = re.compile("[✓✔✅✗✘✖❌×○◯●△🟢🟡🟠🔴]")
+
+
+def is_state(text: str) -> bool:
+    """Whether a block is little more than a word for stock or status."""
+    return len(text) <= STATE_LENGTH and bool(
+        _SIGNS.search(text) or lexicon.found("stock", text) or lexicon.found("status", text)
+    )
+
+
+def kind_of_value(value: Value, text: str, label: str) -> str:
+    """`text` holds the value, and `label` is whatever else names it: a column, a class, a key."""
+    if value.kind in ("date", "time", "age"):
+        return "date"
+    if value.kind != "figure":
+        return "text" if value.kind == "token" else value.kind
+    before = f"{label} {text[max(0, value.start - 20) : value.start]}"
+    if lexicon.mentions("price", before) or lexicon.mentions("currency", label):
+        return "price"
+    if len(text) <= STATE_LENGTH and lexicon.mentions("stock", f"{label} {text}"):
+        return "stock"
+    return "version" if lexicon.mentions("version", before) else "figure"
+
+
+def kind_of_rewording(before: str, after: str, label: str) -> str:
+    """For a block whose words changed, and not only its values."""
+    if _texts_of("price", before) != _texts_of("price", after):
+        return "price"
+    if max(len(before), len(after)) <= SENTENCE_LENGTH:
+        is_negated = lexicon.found("negation", before) != lexicon.found("negation", after)
+        is_short = max(len(before), len(after)) <= STATE_LENGTH
+        for kind in ("stock", "status"):
+            was, now = lexicon.found(kind, before), lexicon.found(kind, after)
+            if (
+                was != now
+                or (was and is_negated)
+                or (is_short and lexicon.mentions(kind, f"{label} {before}"))
+            ):
+                return kind
+        if _SIGNS.findall(before) != _SIGNS.findall(after):
+            return "status"
+    return "text"
+
+
+def kind_of_block(text: str) -> str:
+    """For a block that was added or removed whole."""
+    if len(text) > STATE_LENGTH:
+        return "text"
+    if lexicon.found("stock", text):
+        return "stock"
+    if _texts_of("price", text):
+        return "price"
+    is_status = any(len(fold(phrase)) * 2 >= len(fold(text)) for phrase in lexicon.found("status", text))
+    return "status" if is_status or _SIGNS.fullmatch(text) else "text"
+
+
+def _texts_of(kind: str, text: str) -> list[str]:
+    return [value.text for value in read_values(text).values if value.kind == kind]

@@ -1,0 +1,68 @@
+"""Word lists, one TOML file for each language. `en.toml` says what each list is for.
+
+A page's language is never guessed: the lists of all languages apply together. They are loaded on first use,
+which is the first time that a page's text changes.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lookout.compare.words import UNSPACED
+
+# Korean joins its particles to the word, so it needs the same leniency as scripts without spaces.
+_JOINED = f"{UNSPACED}\uac00-\ud7af"
+_IS_JOINED = re.compile(f"[{_JOINED}]")
+WORD_START = r"(?<![a-zß-öø-ɏа-џ])"
+WORD_END = r"(?![a-zß-öø-ɏа-џ])"
+
+
+@cache
+def _languages() -> list[dict[str, Any]]:
+    files = sorted(Path(__file__).parent.glob("*.toml"))
+    return [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
+
+
+def _split(entry: str) -> list[str]:
+    return [phrase for part in entry.split(",") if (phrase := " ".join(part.split()))]
+
+
+@cache
+def phrases(name: str) -> frozenset[str]:
+    return frozenset(phrase for language in _languages() for phrase in _split(language.get(name, "")))
+
+
+@cache
+def numbered(name: str) -> dict[str, int]:
+    """For a list in a fixed order, such as the months: each phrase's position."""
+    return {
+        phrase: position
+        for language in _languages()
+        for position, entry in enumerate(language.get(name, ()))
+        for phrase in _split(entry)
+    }
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A regular expression for any of the lower-case words, whole, and the longest first."""
+    ordered = sorted(words, key=lambda word: (-len(word), word))
+    joined = "|".join(re.escape(word) for word in ordered if _IS_JOINED.search(word))
+    spaced = "|".join(re.escape(word) for word in ordered if not _IS_JOINED.search(word))
+    return f"(?:{WORD_START}(?:{spaced or '(?!)'}){WORD_END}|{joined or '(?!)'})"
+
+
+@cache
+def pattern(name: str) -> re.Pattern[str]:
+    return re.compile(any_of(phrases(name)))
+
+
+def found(name: str, text: str) -> list[str]:
+    """The phrases of that list that stand in the text."""
+    return pattern(name).findall(text.lower().replace("’", "'"))
+
+
+def mentions(name: str, text: str) -> bool:
+    return pattern(name).search(text.lower().replace("’", "'")) is not None

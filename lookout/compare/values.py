@@ -1,0 +1,117 @@
+"""Find the prices, dates, versions, tokens and other values in a block, and what is left without them."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from lookout.compare import lexicon
+from lookout.compare.words import CURRENCY_SIGNS
+
+NUMBER = r"\d{1,3}(?:[ '’]\d{3}){1,6}(?!\d)(?:[.,]\d{1,9})?|\d{1,40}(?:[.,]\d{1,20}){0,8}"
+_TIME = (
+    r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]\.?m\b\.?)?(?:z\b| ?[+-]\d\d:?00\b)?"
+    r"|\d{1,2} ?[ap]\.?m\b\.?|\d{1,2}h\d\d(?![\dm])|\d{1,2}[時时点]\d{1,2}分(?:\d{1,2}秒)?"
+)
+# Punctuation goes, but not where it is part of a number or says something itself.
+_DECORATION = re.compile(
+    r"(?:[\s_!\"'(),./:;?\[\\\]{}`|*«»¡¿·\u2010-\u2015\u2018-\u2027\u3001-\u3003\u3008-\u3011\u30fb©®™›‹-])+"
+)
+_SHORTEST_TOKEN = 6
+
+
+class Value(NamedTuple):
+    kind: str  # "age", "date", "time", "price", "version", "token" or "figure"
+    text: str
+    start: int
+    end: int
+
+
+class Reading(NamedTuple):
+    text: str  # in lower case; the values' positions are in this
+    values: tuple[Value, ...]
+    frame: str  # folded, with a placeholder for each value
+
+
+def fold(text: str) -> str:
+    """The text without case, spacing and punctuation. "1.5" stays apart from "15", and "-5" from "5"."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    return _DECORATION.sub(_kept_of_decoration, text)
+
+
+def _kept_of_decoration(match: re.Match[str]) -> str:
+    text, marks = match.string, match[0]
+    following = text[match.end() : match.end() + 1]
+    if not (following.isdigit() or following in ("$", "€", "£")):
+        return ""
+    if match.start() and text[match.start() - 1].isdigit():
+        return marks if marks in (".", ",", ":", "/") else " "
+    is_sign = marks[-1] in "-–." and (marks[-2:-1] in (" ", "(") or match.end() == 1)
+    return marks[-1].replace("–", "-") if is_sign else ""
+
+
+@cache
+def _value_pattern() -> re.Pattern[str]:
+    any_of, phrases = lexicon.any_of, lexicon.phrases
+    month = rf"{any_of(lexicon.numbered('months'))}\.?"
+    day = r"\d{1,2}(?:st|nd|rd|th|er|º|\.)?"
+    year = r"(?:19|20)\d\d(?!\d)"
+    length = rf"(?:(?:\d{{1,4}}|{any_of(phrases('one'))}) ?{any_of(lexicon.numbered('units'))}\.?,? ?){{1,3}}"
+    currency = rf"(?:[{CURRENCY_SIGNS}]|{any_of(phrases('currency'))})"
+    amount = rf"(?:{NUMBER})"
+    kinds = {
+        "age": rf"{any_of(phrases('ago_before'))} {length}|(?:about |over |almost )?{length}"
+        rf"{any_of(phrases('ago_after'))}|{any_of(phrases('just_now'))}",
+        "date": rf"(?:{any_of(phrases('weekday'))}\.?,? )?(?:{year}[-/.]\d\d?[-/.]\d\d?(?:t(?=\d)|(?!\d|\.\d))"
+        rf"|\d\d?[-/.]\d\d?[-/.]{year}|\d\d?/\d\d?/\d\d(?!\d)"
+        rf"|(?:{year} ?[年년] ?)?\d\d? ?[月월] ?\d\d? ?[日일](?: ?{any_of(phrases('weekday'))})?"
+        rf"|{day}[ -](?:de |of )?{month}(?:,?[ -](?:de )?{year})?"
+        rf"|{month} (?:{day}(?![\d:])(?:,? {year})?|{year}))",
+        "time": _TIME,
+        "price": rf"{currency}\.? ?{amount}|{amount}(?:[.,]-)? ?{currency}",
+        "version": r"(?<![\w.,])(?:v\d{1,9}(?:\.\d{1,9}){0,5}|(?!\d{1,3}(?:\.\d{3}){2,}(?!\d))"
+        r"\d{1,9}(?:\.\d{1,9}){2,5})(?:[-.]?(?:alpha|beta|rc|dev|pre)\.?\d{0,4})?(?![a-z\d])",
+        "token": r"(?<![a-z\d])(?:[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}"
+        rf"|(?=[a-z]{{0,64}}\d)(?=\d{{0,64}}[a-z])[a-z\d]{{{_SHORTEST_TOKEN},}})",
+        "figure": rf"(?:(?<![\w)])[-−])?{amount}(?:[km]\b| ?[万千亿億%])?",
+    }
+    # Trying the words at every letter would be slow, so only the start of a word is tried.
+    start = r"(?:(?<![a-z])|(?![a-z]))(?=\S)"
+    return re.compile(start + "(?:" + "|".join(f"(?P<{kind}>{form})" for kind, form in kinds.items()) + ")")
+
+
+@lru_cache(maxsize=512)
+def read_values(text: str) -> Reading:
+    text = text.lower().replace("’", "'")
+    values = [value for match in _value_pattern().finditer(text) for value in _values_of(match)]
+    starts = [*(value.start for value in values), len(text)]
+    ends = [0, *(value.end for value in values)]
+    frame = "\0".join(fold(text[end:start]) for end, start in zip(ends, starts, strict=True))
+    return Reading(text, tuple(values), frame)
+
+
+def _values_of(match: re.Match[str]) -> list[Value]:
+    kind, start = match.lastgroup or "", match.start()
+    if kind == "token" and not _looks_made_up(match[0]):
+        # A word and a number that the markup ran together: "views1204".
+        parts = re.finditer(r"\d+", match[0])
+        return [Value("figure", part[0], start + part.start(), start + part.end()) for part in parts]
+    return [Value(kind, match[0].strip(), start, match.end())]
+
+
+def _looks_made_up(word: str) -> bool:
+    return len(list(groupby(word, str.isdigit))) > 3 or re.fullmatch(r"[a-f\d-]+", word) is not None
+
+
+def amount(text: str) -> float | None:
+    """The number in a figure or a price. A lone mark before exactly three digits is taken to group thousands."""
+    match = re.search(NUMBER, text)
+    if not match:
+        return None
+    parts = re.split(r"[.,]", re.sub(r"[ '’]", "", match[0]))
+    marks = set(re.findall(r"[.,]", match[0]))
+    has_fraction = len(parts) > 1 and (len(parts[-1]) != 3 or len(marks) > 1 or int(parts[0]) == 0)
+    number = float(f"{''.join(parts[:-1])}.{parts[-1]}" if has_fraction else "".join(parts))
+    scale = {"k": 1e3, "千": 1e3, "万": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}.get(text[-1], 1)
+    return number * scale * (-1 if text[0] in "-−" else 1)

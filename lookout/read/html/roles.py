@@ -1,0 +1,92 @@
+"""What a part of a page is for, going by its tag, its ARIA role and the names that its author gave it."""
+
+import re
+from functools import lru_cache
+
+NAVIGATION = "navigation"
+ASIDE = "aside"  # headers, sidebars and dialogs: around the content, and at times part of it
+FOOTER = "footer"
+RELATED = "related"
+CONSENT = "consent"
+ADVERT = "advert"
+MAIN = "main"
+NOTICE = "notice"  # a banner that speaks to every visitor: content, wherever it stands
+
+BY_ARIA = {
+    "navigation": NAVIGATION,
+    "menu": NAVIGATION,
+    "menubar": NAVIGATION,
+    "search": NAVIGATION,
+    "banner": ASIDE,
+    "contentinfo": FOOTER,
+    "complementary": ASIDE,
+    "dialog": ASIDE,
+    "alertdialog": ASIDE,
+    "main": MAIN,
+    "alert": NOTICE,
+    "status": NOTICE,
+}
+# These say "header" or "footer" of the page only outside the content: a card has both, too.
+HEAD, FOOT = "head", "foot"
+FRAMES = {HEAD: ASIDE, FOOT: FOOTER}
+BY_TAG = {"nav": NAVIGATION, "aside": ASIDE, "dialog": ASIDE, "noscript": ASIDE, "main": MAIN}
+BY_TAG |= {"header": HEAD, "footer": FOOT}
+
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+")
+# Names that tell of a state or of what stands beside the element, and utility classes.
+_NOT_A_NAME = re.compile(
+    r"(?:^|[-_])(?:has|with|without|no|is|not|after|before|below|tag|category)[-_]|[:\[]"
+)
+_PATTERNS = (
+    (
+        CONSENT,
+        r"\b(?:cookies? ?(?:banner|bar|notice|consent|popup|modal|dialog|law|warning|message|notification"
+        r"|box|overlay|wall|settings|preferences|alert|prompt|hint|disclaimer)"
+        r"|(?:consent|gdpr) (?:banner|bar|popup|modal|dialog|manager|overlay|sdk|box|notice)"
+        r"|onetrust|cookiebot|didomi|usercentrics|osano|cmplz|cky|truste|iubenda cs|cc window)\b"
+        r"|^(?:cookie|consent)$",
+    ),
+    (
+        ADVERT,
+        r"^ads?$|^ads? (?:slot|banner|unit|container|wrapper|box|block|space|zone|top|bottom|rail)\b"
+        r"|\b(?:banner|sidebar|top|inline|native|google|text) ads?$"
+        r"|\b(?:adverts?|advertisements?|adsbygoogle|adslot|sponsored|werbung|publicite|publicidad|taboola"
+        r"|outbrain)\b",
+    ),
+    (
+        RELATED,
+        r"\b(?:related|recommendations|recommended (?:products|posts|articles|items|for)|trending|upsells?"
+        r"|cross ?sells?|most (?:read|popular|viewed)|popular (?:posts|articles|stories)|also (?:like|bought"
+        r"|viewed)|recently viewed|testimonials?)\b",
+    ),
+    (
+        NAVIGATION,
+        r"\b(?:nav|navbar|navigation|breadcrumbs?|pagination|pager|megamenu|submenu|toc|skip link"
+        r"|(?:main|top|mobile|mega|site|primary|header|footer|dropdown|side|sub) menu"
+        r"|(?:language|lang|locale) (?:switcher|selector|picker)|share (?:buttons|links|bar)"
+        r"|social (?:links|share|icons))\b",
+    ),
+    (ASIDE, r"\b(?:sidebar|masthead|(?:site|global) header)\b"),
+    (FOOTER, r"\b(?:site|global) footer\b"),
+    (FOOT, r"^(?:(?:page|main) )?footer\b"),
+    (HEAD, r"^header$"),
+    (NOTICE, r"^(?:(?:site|global|emergency|service) )?(?:alert|notice|announcement)s?(?: banner| bar)?$"),
+)
+_NAMED = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _PATTERNS))
+_SUGGESTIVE = re.compile(
+    "cook|consent|gdpr|trust|didomi|usercen|osano|cmplz|cky|iubenda|cc.w|(?<![a-z])ad|ads?$|spons|werb|publici"
+    "|taboola|outbrain|relat|recom|trend|sell|most|popul|also|viewed|testim|nav|bread|pagin|pager|menu|toc|skip"
+    "|lang|locale|share|social|sidebar|head|foot|alert|notice|announce"
+)
+LONGEST_NAME = 80
+
+
+@lru_cache(maxsize=4096)
+def role_of_names(names: str) -> str | None:
+    """The role that a `class` or `id` attribute suggests."""
+    for name in names.split():
+        if len(name) <= LONGEST_NAME and _SUGGESTIVE.search(name.lower()) and not _NOT_A_NAME.search(name):
+            found = _NAMED.search(_WORD_BREAK.sub(" ", name).lower().strip())
+            if found:
+                return found.lastgroup
+    return None
