@@ -1,0 +1,1 @@
+"""Scores detectors on labelled histories. This file imports nothing, so that the gate's cache stays cheap."""

@@ -1,0 +1,120 @@
+"""Holds back detectors that score too low. A score is worked out once for each version of code and corpus."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lookout import bundled
+from lookout.bench.layout import MANIFEST, walk
+from lookout.config.environment import cache_folder
+from lookout.errors import ConfigError
+from lookout.model.settings import Gate
+from lookout.plugins import detector_path, load_detector
+
+KEPT_SCORES = 200
+
+# What of the package can change a score.
+_DECIDING = ("bench", "compare", "judge", "model", "read", "screens")
+
+
+class GateScore(NamedTuple):
+    precision: float | None  # None: it raised no alert
+    recall: float | None  # None: the corpus has no meaningful pair
+    error: str | None  # the first time that the detector itself failed
+
+
+def gate_holds(detectors: Iterable[str], gate: Gate) -> dict[str, str]:
+    """A message for each detector below the gate. Raises ConfigError for a bad corpus or detector."""
+    names = list(dict.fromkeys(detectors))
+    if not names or not (gate.min_precision or gate.min_recall):
+        return {}
+    scores = gate_scores(names, gate.corpus or bundled.CORPUS)
+    return {name: _message(name, score, gate) for name, score in scores.items() if not passes(score, gate)}
+
+
+def passes(score: GateScore, gate: Gate) -> bool:
+    bars = ((score.precision, gate.min_precision), (score.recall, gate.min_recall))
+    return all(figure is None or figure >= bar for figure, bar in bars)
+
+
+def gate_scores(detectors: Iterable[str], corpus: Path) -> dict[str, GateScore]:
+    common, folder = _fingerprint(corpus), cache_folder() / "gate"
+    entries = {
+        name: folder / hashlib.sha256(common + detector_path(name).read_bytes()).hexdigest()[:32]
+        for name in detectors
+    }
+    scores = {name: score for name, entry in entries.items() if (score := _recall(entry))}
+    if unknown := [name for name in entries if name not in scores]:
+        fresh = _measure(unknown, corpus)
+        # A failure may come of something outside the hash, such as a package that is not installed yet.
+        _remember(folder, {entries[name]: score for name, score in fresh.items() if not score.error})
+        scores |= fresh
+    return scores
+
+
+def _fingerprint(corpus: Path) -> bytes:
+    digest = hashlib.sha256(sys.version.encode())
+    for root in (*(bundled.PACKAGE / name for name in _DECIDING), bundled.DETECTORS):
+        for parent, files in walk(root):
+            for name in () if parent.endswith("__pycache__") else files:
+                digest.update(Path(parent, name).read_bytes())
+    for parent, files in walk(corpus):
+        for name in files:
+            # Pages count by size and time, so that a corpus of any weight costs little to recognise.
+            with suppress(OSError):
+                status = (path := Path(parent, name)).stat()
+                digest.update(f"{path!a} {status.st_size} {status.st_mtime_ns}".encode())
+                if name.lower() == MANIFEST and path.is_file():
+                    digest.update(path.read_bytes())
+    return digest.digest()
+
+
+def _measure(names: list[str], corpus: Path) -> dict[str, GateScore]:
+    from lookout.bench.corpus import load_corpus
+    from lookout.bench.run import run_corpus
+    from lookout.bench.scores import Score
+
+    sources = load_corpus(corpus)
+    if all(pair.meaningful is None for source in sources for pair in source.pairs):
+        raise ConfigError(
+            f"The gate's corpus {corpus} has no labelled pair. Label some, or remove `corpus` from [gate]."
+        )
+    # Of the screens, only this one can stop a change alert.
+    runs = run_corpus(sources, {name: load_detector(name) for name in names}, screens=("site",))
+    scores = (Score(name, each) for name, each in runs.items())
+    return {s.name: GateScore(s.total.precision, s.total.recall, next(iter(s.errors), None)) for s in scores}
+
+
+def _recall(entry: Path) -> GateScore | None:
+    try:
+        figures = json.loads(entry.read_bytes())
+        precision, recall = (None if figure is None else float(figure) for figure in figures)
+    except (OSError, ValueError, TypeError):
+        return None
+    return GateScore(precision, recall, None)
+
+
+def _remember(folder: Path, scores: Mapping[Path, GateScore]) -> None:
+    # Without a cache the gate still works, only slower. An entry cut short is not JSON, and is redone.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        for entry, score in scores.items():
+            entry.write_text(json.dumps([score.precision, score.recall]), encoding="ascii")
+        for stale in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_SCORES]:
+            stale.unlink()
+
+
+def _message(name: str, score: GateScore, gate: Gate) -> str:
+    precision, recall = ("unknown" if each is None else f"{each:.3f}" for each in score[:2])
+    corpus = gate.corpus or "the shipped corpus"
+    failure = f" On some pages {score.error}." if score.error else ""
+    return (
+        f"The detector '{name}' has precision {precision} and recall {recall} on {corpus}; the gate asks for "
+        f"{gate.min_precision:g} and {gate.min_recall:g}.{failure} Its watches raise no change alerts. "
+        "Choose another detector, or set `gate = false` on the watch to use it anyway."
+    )
