@@ -1,0 +1,160 @@
+"""`lookout trial`: seal an evaluation, and judge it when its window is over."""
+
+import math
+import secrets
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lookout.cli.common import console, json_option, open_app, print_json, progress, say
+from lookout.errors import UsageError
+from lookout.text import plural, shorten
+
+LISTED = 20
+_COLOURS = {"go": "green", "pass": "green", "no-go": "red", "fail": "red", "void": "red"}
+
+_file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+
+
+def _number(context: click.Context, parameter: click.Parameter, value: float) -> float:
+    if not math.isfinite(value):
+        raise click.BadParameter("write a number, such as 0.5.")
+    return value
+
+
+@click.group("trial")
+def trial_command() -> None:
+    """Measure a detector on your own pages, against bars that are fixed beforehand."""
+
+
+@trial_command.command("seal")
+@_file_argument
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--detector", metavar="NAME", help="Try this detector or file, instead of each watch's own.")
+@click.option("--window", default="14d", show_default=True, metavar="TIME", help="How long, from now.")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="For the injections; else random."
+)
+@click.option(
+    "--max-false-alerts",
+    type=click.FloatRange(min=0),
+    callback=_number,
+    default=0.2,
+    show_default=True,
+    metavar="RATE",
+    help="Arm A's bar, per watch and day.",
+)
+@click.option(
+    "--min-recall",
+    type=click.FloatRange(0, 1),
+    callback=_number,
+    default=0.95,
+    show_default=True,
+    metavar="SHARE",
+    help="Arm B's bar.",
+)
+def seal_command(
+    file: Path,
+    names: tuple[str, ...],
+    detector: str | None,
+    window: str,
+    seed: int | None,
+    max_false_alerts: float,
+    min_recall: float,
+) -> None:
+    """Write the registration to FILE, for the named watches or all, and print its SHA-256."""
+    from lookout.cli.render import local_time
+    from lookout.config.values import parse_duration
+    from lookout.trial.seal import Bars, seal
+
+    if not (length := parse_duration(window)):
+        raise UsageError('A window of no time holds no checks. Write it like "14d".')
+    app = open_app()
+    watches = [app.watch(name) for name in names] or app.config.watches.values()
+    made, sha256 = seal(
+        app,
+        file,
+        list({watch.name: watch for watch in watches}.values()),
+        detector=detector,
+        window=length,
+        seed=secrets.randbelow(10**9) if seed is None else seed,
+        bars=Bars(max_false_alerts, min_recall),
+    )
+    click.echo(sha256)
+    say(f"Sealed {plural(len(made.watch), 'watch', 'watches')} until {local_time(made.ends)}.")
+    say(f"Keep Lookout running and the file as it is. Then: lookout trial run {file}")
+    if len(made.watch) * length <= timedelta(days=made.bars.min_watch_days):
+        say(f"Arm A needs {made.bars.min_watch_days:g} watch-days, which this window cannot give.")
+
+
+@trial_command.command("run")
+@_file_argument
+@json_option
+def run_command(file: Path, as_json: bool) -> None:
+    """Judge the history stored since FILE was sealed. It fetches nothing and changes no watch."""
+    from lookout.trial.arms import run_arms
+    from lookout.trial.seal import VoidError, read_seal, verified
+    from lookout.trial.verdict import trial_report, void_report
+
+    content, sha256 = read_seal(file)
+    app = open_app()
+    try:
+        seal, watches = verified(app, content)
+        ended = app.clock() >= seal.ends
+        with progress("Replaying", len(watches)) as advance:
+            report = trial_report(sha256, seal, run_arms(app, seal, watches, advance), ended=ended)
+    except VoidError as void:
+        report = void_report(sha256, str(void))
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    from rich.text import Text
+
+    from lookout.cli.injections import print_injections
+    from lookout.cli.render import one_line
+
+    out = console()
+
+    def ruling(lead: str, word: str, reason: str) -> None:
+        style = f"bold {_COLOURS.get(word, 'yellow')}"
+        out.print(Text.assemble((lead, "bold"), (word, style), f". {one_line(reason)}"), soft_wrap=True)
+
+    out.print(f"Seal {report['sha256']}", style="dim", soft_wrap=True)
+    if window := report["window"]:
+        detectors = one_line(", ".join(report["detectors"]))
+        out.print(f"{detectors}, from {window['starts']} to {window['ends']}\n", soft_wrap=True)
+        for name, key, show in (
+            ("Arm A, false alerts: ", "arm_a", _print_false_alerts),
+            ("Arm B, injected changes: ", "arm_b", print_injections),
+        ):
+            arm = report[key]
+            ruling(name, arm["result"], f"{arm['reason'][0].upper()}{arm['reason'][1:]}.")
+            show(arm)
+            out.print()
+    ruling("Verdict: ", report["verdict"], report["reason"])
+
+
+def _print_false_alerts(arm: dict[str, Any]) -> None:
+    from lookout.cli.injections import figures_table
+    from lookout.cli.render import one_line
+
+    out = console()
+    table = figures_table("watch", "days", "alerts", "false", "unknown", "false a day")
+    for name, row in arm["by_watch"].items():
+        rate = "-" if row["false_per_day"] is None else f"{row['false_per_day']:.2f}"
+        counts = (str(row[key]) for key in ("alerts", "false", "unknown"))
+        table.add_row(one_line(name), f"{row['days']:.1f}", *counts, rate)
+    out.print(table)
+    if waiting := arm["to_label"]:
+        out.print("\nTo label, with `lookout label ID news` or `lookout label ID noise`:", soft_wrap=True)
+        for alert in waiting[:LISTED]:
+            line = f"{alert['watch']}: {shorten(alert['summary'], 100)}"
+            out.print(f"  {alert['check']:>4}  {one_line(line)}", soft_wrap=True)
+        if len(waiting) > LISTED:
+            out.print(f"  and {len(waiting) - LISTED:,} more, which --json lists")
