@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from lookout.model.alert import Notice
-from lookout.model.detection import Memory
+from lookout.model.detection import Edit, Memory
 from lookout.model.fetching import Experiment, Failure, Fetched, Subrequest
 from lookout.model.page import Page, WrongPage
 from lookout.model.watch import Watch
@@ -55,3 +55,4 @@ class Screened:
     memory: Memory
     notices: tuple[Notice, ...] = ()
     failure: Failure | None = None  # this is not the watched site: fail the check, keep the baseline
+    records: tuple[Edit, ...] = ()  # for the history only; each is marked as noise

@@ -1,0 +1,79 @@
+"""Host names, and the part of one that somebody registered."""
+
+import re
+from functools import cache, lru_cache
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+LONGEST_HOST = 253
+
+
+def host_of(url: str) -> str | None:
+    """The URL's host in one spelling: lower case, ASCII, no port and no final dot."""
+    try:
+        host = (urlsplit(url).hostname or "").removesuffix(".")
+        if not host.isascii():
+            host = host.encode("idna").decode()
+    except ValueError:
+        return None
+    return host if is_host(host) else None
+
+
+def is_host(text: str) -> bool:
+    return len(text) <= LONGEST_HOST and (bool(_HOST.fullmatch(text)) or _is_address(text))
+
+
+def covers(pattern: str, host: str) -> bool:
+    """Whether the host is this domain or lies under it. A leading `*.` says the same."""
+    domain = pattern.removeprefix("*.")
+    return host == domain or host.endswith(f".{domain}")
+
+
+def registrable(host: str) -> str:
+    """`foo.github.io` for `www.foo.github.io`. An address or a bare name stands for itself."""
+    if "." not in host or _is_address(host):
+        return host
+    labels = in_unicode(host).split(".")
+    domain = _suffixes(labels[-1]).privatesuffix(".".join(labels))
+    return ".".join(host.split(".")[-1 - domain.count(".") :]) if domain else host
+
+
+def label_of(host: str) -> str | None:
+    """The name that the owner chose: `foo` in `foo.github.io`."""
+    if "." not in host or _is_address(host):
+        return None
+    return in_unicode(registrable(host)).partition(".")[0]
+
+
+def in_unicode(host: str) -> str:
+    try:
+        return host.encode().decode("idna") if "xn--" in host else host
+    except UnicodeError:
+        return host
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=256)
+def _suffixes(top_level: str) -> Any:
+    """The public suffixes under one top-level domain. Parsing all of them would cost each process 70 ms."""
+    from publicsuffixlist import PublicSuffixList
+
+    rules = [rule for rule in _suffix_file().splitlines() if rule.endswith(f".{top_level}")]
+    return PublicSuffixList(rules, accept_encoded_idn=False)
+
+
+@cache
+def _suffix_file() -> str:
+    from publicsuffixlist import PSLFILE
+
+    return Path(PSLFILE).read_text(encoding="utf-8")

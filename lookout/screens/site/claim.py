@@ -1,0 +1,82 @@
+"""Claim tokens: the words by which a site said whose it is."""
+
+import re
+from dataclasses import dataclass
+from unicodedata import normalize
+
+from lookout.screens.domains import in_unicode, label_of, registrable
+from lookout.screens.site.face import Face
+from lookout.screens.site.signs import COMMON_WORDS
+
+SHORTEST_TOKEN = 4
+MOST_TITLE_WORDS = 20
+_WORD = re.compile(r"[^\W_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    source: str  # "owner", "domain" or "title"
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    host: str | None
+    tokens: tuple[Token, ...]  # the strongest first
+
+    def found_in(self, face: Face) -> Token | None:
+        """The strongest token that the page has."""
+        title = self._without_host(face.title)
+        in_title = next((token for token in self.tokens if _has(title, token)), None)
+        if not self.tokens or in_title is self.tokens[0]:
+            return in_title
+        if in_title and (in_title.source != "title" or self.tokens[0].source == "title"):
+            return in_title
+        everything = self._without_host(face.everything)
+        return next((token for token in self.tokens if _has(everything, token)), None)
+
+    def _without_host(self, text: str) -> str:
+        """Parked pages print the host's name, so that does not count as naming the claim."""
+        if self.host and "." in self.host:
+            for name in (self.host, registrable(self.host)):
+                text = text.replace(name, " ").replace(in_unicode(name), " ")
+        return text
+
+
+def claim_of(host: str | None, owner: str | None, title: str = "") -> Claim:
+    label = label_of(host) if host else None
+    words = _WORD.findall(Claim(host, ())._without_host(title))
+    telling = [word for word in dict.fromkeys(words) if word not in COMMON_WORDS and not word.isdigit()]
+    tokens = [
+        *(Token(name, "owner") for name in _names_of(owner or "")),
+        Token(label or "", "domain"),
+        *(Token(word, "title") for word in telling[:MOST_TITLE_WORDS]),
+    ]
+    return Claim(host, tuple(token for token in tokens if len(token.text) >= SHORTEST_TOKEN))
+
+
+def _names_of(owner: str) -> list[str]:
+    """An owner is named in full, or without its legal form: "Acme Widgets Ltd" is "Acme Widgets" too."""
+    name = " ".join(owner.lower().split())
+    short = re.sub(r",? (?:inc|ltd|llc|plc|gmbh|corp|co|ag|sa|bv|limited|corporation)\.?$", "", name)
+    return list(dict.fromkeys((name, short)))
+
+
+def _has(text: str, token: Token) -> bool:
+    if token.source != "title":
+        # A domain runs together the words of a name, and drops its accents.
+        return token.text in text or _squashed(token.text) in _squashed(text)
+    if not token.text.isascii():
+        return token.text in text
+    start = text.find(token.text)
+    while start > 0 and text[start - 1].isalnum():
+        start = text.find(token.text, start + 1)
+    return start >= 0
+
+
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def _squashed(text: str) -> bytes:
+    decomposed = normalize("NFKD", text)
+    return re.sub("[\u0300-\u036f]", "", decomposed).encode(errors="ignore").translate(None, _NOT_LETTERS)
