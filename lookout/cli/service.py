@@ -1,0 +1,106 @@
+"""`lookout service`."""
+
+from contextlib import closing
+
+import click
+
+from lookout.cli.common import load_config, say
+from lookout.errors import UsageError
+from lookout.model.settings import Config
+from lookout.service import daemon_arguments, this_manager
+from lookout.service.manager import Manager
+from lookout.service.variables import left_in_the_shell, unseen_in_words
+from lookout.text import inert
+
+_NOT_INSTALLED = "The service is not installed. `lookout service install` does that."
+
+
+@click.group("service")
+def service_command() -> None:
+    """Run Lookout in the background, under systemd, launchd or Task Scheduler."""
+
+
+@service_command.command()
+@click.option("--dry-run", is_flag=True, help="Print the service's definition, and install nothing.")
+@click.option(
+    "--serve", is_flag=True, help="Run `lookout serve`, with the web page, instead of `lookout run`."
+)
+@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="The web page's port.")
+def install(dry_run: bool, serve: bool, port: int | None) -> None:
+    """Install the service for this user and start it. Run it again to restart or change it."""
+    if port and not serve:
+        raise UsageError("--port goes with --serve.")
+    config, manager = load_config(), this_manager()
+    arguments = daemon_arguments(config.path, serve, port)
+    unseen = left_in_the_shell(config.path, *["LOOKOUT_TOKEN"] * serve)
+    cure = unseen_in_words(unseen, config.path)
+    if dry_run:
+        click.echo(manager.definition(arguments), nl=False)
+        say(f"This would be written to {manager.path()}. {cure}".rstrip())
+        return
+    if "LOOKOUT_TOKEN" in unseen:
+        raise UsageError(f"{cure} The web page would be without its token, so nothing was installed.")
+    _refuse_a_rival(config, manager)
+    manager.install(arguments)
+    say(f"Installed {manager.path()}, and started it on {config.path}.")
+    for note in filter(None, (manager.caveat(), cure)):
+        say(note)
+    say("`lookout service status` shows how it is doing, and `lookout alerts --follow` shows its alerts.")
+
+
+def _refuse_a_rival(config: Config, manager: Manager) -> None:
+    """The service would find the database taken, and stop for good."""
+    from lookout.store import Store, presence
+
+    with closing(Store(config.database)) as store:
+        daemon = presence.running_daemon(store)
+    if daemon and not (manager.path().exists() and manager.state().running):
+        raise UsageError(f"Lookout is already running ({daemon}). Stop it, then install the service.")
+
+
+@service_command.command()
+def uninstall() -> None:
+    """Stop the service and remove it. Watches and history stay."""
+    manager = this_manager()
+    if not manager.path().exists():
+        say("The service is not installed.")
+        return
+    manager.uninstall()
+    say("The service is stopped and removed. Your watches and their history are kept.")
+
+
+@service_command.command()
+@click.pass_context
+def status(ctx: click.Context) -> None:
+    """Say whether the service is running. Exits with 1 if it is not."""
+    manager = this_manager()
+    if not manager.path().exists():
+        click.echo(_NOT_INSTALLED)
+        ctx.exit(1)
+    state = manager.state()
+    click.echo(inert(f"The service is {state.words} ({manager.path()})."))
+    if not state.running:
+        say("`lookout service logs` shows why, and `lookout service install` starts it again.")
+        ctx.exit(1)
+    if caveat := manager.caveat():
+        say(caveat)
+
+
+@service_command.command()
+@click.option(
+    "-n",
+    "--lines",
+    default=50,
+    show_default=True,
+    type=click.IntRange(0, 10**9),
+    metavar="N",
+    help="How many.",
+)
+@click.option("-f", "--follow", is_flag=True, help="Go on printing new lines until Ctrl-C.")
+def logs(lines: int, follow: bool) -> None:
+    """Print the last lines of the service's log."""
+    try:
+        for line in this_manager().logs(lines, follow):
+            click.echo(inert(line), nl=False)
+    except KeyboardInterrupt:
+        pass
