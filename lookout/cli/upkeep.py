@@ -1,0 +1,85 @@
+"""`lookout backup`, `restore` and `prune`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from lookout.app import App
+from lookout.cli.common import json_option, load_config, open_app, print_json, say
+from lookout.errors import UsageError
+from lookout.model.fetching import system_clock
+from lookout.store import backup, retention
+from lookout.store.retention import Pruned, size_in_words
+from lookout.text import inert, plural
+
+
+@click.command("backup")
+@click.argument("target", metavar="[FILE-or-FOLDER]", required=False)
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+def backup_command(target: str | None, force: bool) -> None:
+    """Write a verified copy of the database, even while Lookout runs, and print its path.
+
+    In a folder, or by default beside the database, the copy gets a dated name.
+    """
+    config = load_config()
+    path = Path(target).expanduser() if target else config.database.parent
+    if not target or target.endswith(("/", "\\")) or path.is_dir():
+        path /= backup.dated_name(config.database, system_clock())
+    if path.exists() and path.samefile(config.path):
+        raise UsageError(f"{path} is the configuration. Give the backup another name.")
+    if path.exists() and not force:
+        raise UsageError(f"{path} exists already. Give another name, or replace it with --force.")
+    backup.back_up(config.database, path)
+    size = size_in_words(path.stat().st_size)
+    say(f"Backed up {size}. Your watches are in {config.path}: keep a copy of that too.")
+    click.echo(inert(str(path)))
+
+
+@click.command("restore")
+@click.argument("file", type=click.Path(path_type=Path))
+def restore_command(file: Path) -> None:
+    """Put a backup in the database's place. The replaced database is kept beside it."""
+    database = load_config().database
+    replaced = backup.restore(database, file, system_clock())
+    say(f"Restored {database} from {file}." + (f" What was there is now {replaced}." if replaced else ""))
+
+
+@click.command("prune")
+@click.option("--forget", metavar="NAME", help="Instead, delete all history of a watch that was removed.")
+@click.option(
+    "--force", is_flag=True, help="Forget it even if an undelivered alert or an open trial needs it."
+)
+@json_option
+def prune_command(forget: str | None, force: bool, as_json: bool) -> None:
+    """Drop history past the limits in [retention], and give the space back. The daemon does this hourly."""
+    if force and forget is None:
+        raise UsageError("--force goes with --forget NAME.")
+    app = open_app()
+    if forget is None:
+        pruned = retention.prune(app.store, app.config.retention, app.clock())
+    else:
+        pruned = _forget(app, forget, force)
+    if as_json:
+        print_json(asdict(pruned))
+        return
+    counts = f"{plural(pruned.checks, 'check')}, {plural(pruned.snapshots, 'snapshot')}"
+    dropped = (
+        f"Dropped {counts} and {plural(pruned.alerts, 'alert')}"
+        if pruned.checks or pruned.snapshots
+        else "Nothing to drop"
+    )
+    freed = f", {size_in_words(pruned.freed)} less than before" if pruned.freed else ""
+    say(f"{dropped}. The database takes {size_in_words(pruned.size)}{freed}.")
+    if pruned.over_size:
+        cure = ", or set keep_alerts = false" if app.config.retention.keep_alerts else ""
+        say(f"That is over max_size, but all that is left must be kept. Raise the limit{cure}.")
+
+
+def _forget(app: App, name: str, force: bool) -> Pruned:
+    watch_id = app.watch_id(name)
+    if watch_id in app.ids.values():
+        raise UsageError(f"'{name}' is still watched. Take it out with `lookout remove` first.")
+    if not force and (claim := retention.claims_on(app.store, watch_id, app.clock())):
+        raise UsageError(f"'{name}' has {claim}. Add --force to forget it all the same.")
+    return retention.forget(app.store, watch_id, app.clock())
