@@ -74,7 +74,7 @@ class _MalformedError(Exception):
 
 
 def load_corpus(folder: Path) -> list[Source]:
-    """Every source under the folder, by name. The pages are checked to be there, and read only when replayed."""
+    """Every source under the folder. Its pages are checked to be there, and read only when replayed."""
     return [
         load_source(path, "/".join(path.parent.relative_to(folder).parts) or folder.resolve().name)
         for path in find_manifests(folder)

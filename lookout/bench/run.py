@@ -84,7 +84,7 @@ def _run_source(
                 run.errors.append(outcome.failure.message)
             if pair := pairs.get(place):
                 run.calls.append(_call(source, pair, texts[pair.before] != texts[place], outcome))
-            encoding = outcome.state.seen and outcome.state.seen.encoding
+            encoding = outcome.state.seen.encoding if outcome.state.seen else None
         advance()
     return runs
 

@@ -1,0 +1,204 @@
+"""Labelling at a terminal, one key for each change."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import click
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from lookout import labels
+from lookout.app import App
+from lookout.cli.common import console, say
+from lookout.cli.render import local_time, one_line, word_level
+from lookout.compare.summary import summarise
+from lookout.labels.seed_copy import SeedPair, seed_pairs
+from lookout.labels.teaching import disputed, one_for_each_spot
+from lookout.model.detection import Edit
+from lookout.store.history import PastCheck
+from lookout.text import plural
+
+T = TypeVar("T")
+
+EDITS_IN_A_WALK = 9  # as many as one key can choose from
+LESSONS_SHOWN = 5
+_QUESTION = "Worth telling?  y news  n noise  s skip  u undo  q quit"
+_ENTER, _ESCAPE = "\r", "\x1b"
+
+
+def word_for(meaningful: bool) -> str:
+    return "news" if meaningful else "noise"
+
+
+def walk_history(app: App, watch_id: int | None, yes: bool) -> None:
+    def answer(check: PastCheck, meaningful: bool) -> bool:
+        if (edits := _which(check, meaningful)) is None:
+            return False
+        if (mute := yes or may_mute(labels.teaching(check, meaningful, edits=edits))) is None:
+            return False
+        tell_taught(labels.label(app, check, meaningful, mute_vitals=mute, edits=edits), meaningful)
+        return True
+
+    if not (checks := labels.waiting(app, watch_id)):
+        say("No alert or held-back change is waiting for a label.")
+        return
+    out = console()
+    done = _walk(
+        checks,
+        lambda check: show_check(out, check, EDITS_IN_A_WALK),
+        answer,
+        lambda check: labels.unlabel(app, check),
+    )
+    say(f"Labelled {done:,} of {len(checks):,}. `lookout label --list` shows your labels.")
+
+
+def walk_seed(folder: Path) -> None:
+    def show(each: SeedPair) -> None:
+        out.print(
+            Text.assemble((one_line(each.source.name), "bold"), "  ", (one_line(each.source.url), "dim"))
+        )
+        _show_edits(out, each.edits())
+
+    def answer(each: SeedPair, meaningful: bool) -> bool:
+        each.label(meaningful)
+        return True
+
+    out, pairs = console(), seed_pairs(folder)
+    waiting = [each for each in pairs if each.pair.meaningful is None]
+    done = len(pairs) - len(waiting) + _walk(waiting, show, answer, lambda each: each.label(None))
+    rest = " Run this again to go on." if done < len(pairs) else ""
+    say(f"{done} of {len(pairs)} seed pairs have your label, in {folder}.{rest}")
+    if done:
+        tell_uses(folder)
+
+
+def _walk(
+    items: Sequence[T],
+    show: Callable[[T], None],
+    answer: Callable[[T, bool], bool],
+    undo: Callable[[T], object],
+) -> int:
+    """The number labelled. `answer` returns False where the user backed out of a further question."""
+    place, labelled = 0, list[int]()
+    while place < len(items) or labelled:
+        if place < len(items):
+            say(f"\n[{place + 1} of {len(items):,}]")
+            show(items[place])
+            key = _ask(_QUESTION, "ynsuq")
+        else:
+            key = _ask("\nThat was the last.  u undo  q quit", "uq" + _ENTER)
+        if key in (None, "q", _ENTER):
+            break
+        if key == "s":
+            place += 1
+        elif key == "u" and labelled:
+            place = labelled.pop()
+            undo(items[place])
+            say("  Taken back.")
+        elif key == "u":
+            say("  There is nothing to undo in this sitting.")
+        elif answer(items[place], key == "y"):
+            labelled.append(place)
+            place += 1
+    return len(labelled)
+
+
+def _ask(question: str, keys: Collection[str]) -> str | None:
+    """One of the keys, or None at Escape, Ctrl-C or the end of the input."""
+    click.secho(f"{question} ", bold=True, nl=False, err=True)
+    key = _next_key()
+    while key is not None and key not in set(keys):
+        key = _next_key()
+    click.echo((key or "").strip(), err=True)
+    return key
+
+
+def _next_key() -> str | None:
+    try:
+        if sys.stdin.isatty():
+            key = click.getchar().lower()
+            return None if key in ("", _ESCAPE) else key.replace("\n", _ENTER)
+        return sys.stdin.read(1).lower() or None
+    except (EOFError, KeyboardInterrupt, UnicodeDecodeError):
+        return None
+
+
+def may_mute(plan: labels.Teaching) -> bool | None:
+    """Ask before silencing a price, stock or status. None if there was no answer."""
+    if not plan.spared:
+        return False
+    for edit in plan.spared[:LESSONS_SHOWN]:
+        say(f"  This is a change of {edit.kind}: {summarise([edit])}")
+    _say_more(len(plan.spared))
+    key = _ask("  Mute it, and hear of no further change there? [y/N]", "yn" + _ENTER)
+    return None if key is None else key == "y"
+
+
+def _which(check: PastCheck, meaningful: bool) -> list[int] | None:
+    """The numbers of the edits meant, none for the likeliest, or None if the user backed out."""
+    in_question = one_for_each_spot(disputed(check, meaningful))
+    if len(in_question) < 2:
+        return []
+    numbers = [str(n) for n, edit in enumerate(check.edits[:EDITS_IN_A_WALK], 1) if edit in in_question]
+    likeliest = labels.teaching(check, meaningful, mute_vitals=True).taught
+    default = ", ".join(n for n in numbers if check.edits[int(n) - 1] in likeliest)
+    if not likeliest:
+        return []
+    default = "all" if len(likeliest) == len(in_question) else default or "the likeliest"
+    key = _ask(
+        f"  Which is {word_for(meaningful)}?  {' '.join(numbers)}  a {default}", [*numbers, "a", _ENTER]
+    )
+    return None if key is None else [int(key)] if key in numbers else []
+
+
+def show_check(out: Console, check: PastCheck, limit: int | None = None) -> None:
+    fate = ("told", "cyan") if any(edit.is_news for edit in check.edits) else ("held back", "yellow")
+    head = Text.assemble((one_line(check.watch), "bold"), "  ", fate if check.edits else "no difference")
+    head.append(f"  {local_time(check.at)}  check {check.id}", "dim")
+    if check.meaningful is not None:
+        head.append(f"  you called it {word_for(check.meaningful)}", "magenta")
+    out.print(head)
+    if check.summary:
+        out.print(Text("  " + one_line(check.summary), "bold"))
+    _show_edits(out, check.edits[:limit])
+    if limit and len(check.edits) > limit:
+        out.print(f"  … and {len(check.edits) - limit:,} more: lookout label {check.id}", style="dim")
+
+
+def _show_edits(out: Console, edits: Sequence[Edit]) -> None:
+    coloured = bool(out.color_system) and not out.no_color
+    for number, edit in enumerate(edits, 1):
+        line = Text.assemble(
+            (f"{number} ", "dim"),
+            (f"{one_line(edit.noise)}: " if edit.noise else "", "yellow"),
+            word_level(edit, coloured=coloured, brief=True),
+        )
+        out.print(Padding(line, (0, 0, 0, 2), expand=False))
+
+
+def tell_taught(plan: labels.Teaching, meaningful: bool) -> None:
+    for edit in plan.taught[:LESSONS_SHOWN]:
+        say(
+            f"  From now on, edits like this are {'told' if meaningful else 'held back'}: {summarise([edit])}"
+        )
+    _say_more(len(plan.taught))
+    if plan.spared:
+        say(f"  Changes of {' and '.join(dict.fromkeys(edit.kind for edit in plan.spared))} are still told.")
+    for note in plan.notes:
+        say(f"  {note}")
+
+
+def _say_more(count: int) -> None:
+    if count > LESSONS_SHOWN:
+        say(f"  … and {plural(count - LESSONS_SHOWN, 'more edit')}.")
+
+
+def tell_uses(folder: Path) -> None:
+    whole = str(folder.resolve())
+    say(f"Score the detectors on it: lookout bench --corpus {shlex.quote(whole)}")
+    say(f"Make it the gate's corpus: under [gate], set corpus = {json.dumps(whole, ensure_ascii=False)}")
