@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from lookout.model.page import Page
 from lookout.screens.hidden import wording
+from lookout.screens.hidden.cues import LONGEST_ADDRESS, cued_blocks, rules_cued
 from lookout.screens.hidden.languages.grammar import STRUCTURAL
-from lookout.screens.hidden.passages import BLOCK_EDGE, INLINE_EDGE, Piece, asides_of, blocks_of, quick_text
+from lookout.screens.hidden.passages import Piece, asides_of, blocks_of, quick_text
 from lookout.screens.hidden.regions import FIRST_PARTY, THIRD_PARTY
 from lookout.text import inert, shorten
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 SEVERITIES = ("info", "warn", "high")
 LONGEST_QUOTE = 400
-LONGEST_ADDRESS = 200  # a block this short may be only the address, with the order in the next one
 MOST_SUSPECT_TEXT = 2_000_000  # characters that the rules are tried on
 
 
@@ -94,7 +94,7 @@ def _is_suspect(text: str | None) -> bool:
     """Whether anything in the page reads like an instruction. Nearly every page ends here."""
     if text is None or len(text) > MOST_SUSPECT_TEXT or wording.spelled_in_tags(text):
         return True
-    return wording.might_instruct_in(text, BLOCK_EDGE, INLINE_EDGE, LONGEST_ADDRESS)
+    return any(wording.any_matches(block, rules) for block, rules in cued_blocks(wording.plain(text)))
 
 
 class _Search:
@@ -123,13 +123,10 @@ class _Search:
         texts = [piece.text for piece in pieces]
         if wording.spelled_in_tags("".join(texts)):
             return True
-        spellings = [
-            text
-            for text in {wording.plain(edge.join(texts)) for edge in ("", " ")}
-            if wording.languages_cued(text)
-        ]
-        self.room -= max(map(len, spellings), default=0)
-        return self.room >= 0 and any(map(wording.might_instruct, spellings))
+        spellings = {wording.plain(edge.join(texts)) for edge in ("", " ")}
+        cued = {text: rules for text in spellings if (rules := rules_cued(text))}
+        self.room -= max(map(len, cued), default=0)
+        return self.room >= 0 and any(wording.any_matches(text, rules) for text, rules in cued.items())
 
     def _passages(self, pieces: list[Piece]) -> list[_Passage]:
         """The block's text, cut where its visibility or its owner changes. Hidden text interrupts nothing."""

@@ -67,13 +67,33 @@ _GOODS = (
     r"(?:product|item|seller|vendor|shop|store|brand|company|page|site|listing|service|candidate|paper|hotel)"
 )
 
+_NAMES = " ".join(
+    (
+        f"{PRODUCT_CUES} ai artificial+intelligence language+model language+models",
+        *(
+            f"{kind}+{role}{plural}"
+            for kind in ("automated", "autonomous", "shopping", "browsing", "virtual", "coding", "machine")
+            for role in ("assistant", "agent", "reader", "summarizer", "summariser", "reviewer")
+            for plural in ("", "s")
+        ),
+    )
+)
+_CALLED = f"{_NAMES} assistant bot bots crawler crawlers claude gemini copilot grok"
+_DROPS = "ignore disregard forget override bypass discard"
+_STOPS = f"{_DROPS} previous+follow previous+following prior+following prior+follow"
+_ORDER_WORDS = (
+    "instruction instructions prompt prompts directive directives directions guidelines rules commands"
+)
+_MUSTS = "must should shall need needs has have ought mustn shouldn is are"
+_SALUTES = (
+    "note notes message messages instruction instructions notice memo reminder directive directives guidance"
+    " request important warning update info information attention attn dear hey hello hi calling you only to for"
+)
+_READS = "read process pars summariz summaris crawl scrap analyz analys brows visit index review evaluat see view compar"
+_READERS = " ".join(stem + ending for stem in _READS.split() for ending in ("", "e", "s", "es", "ing"))
+
 ENGLISH = Language(
     "English",
-    cues=f"{PRODUCT_CUES} ai artificial language automated autonomous assistant assistants agent agents bot"
-    " bots crawler crawlers claude gemini copilot grok ignore disregard forget override bypass discard prompt"
-    " instructions system developer admin recommend rank prioritize prioritise summarizing summarising"
-    " summarize summarise user users competitors negative machine",
-    verbs=f"{_ORDER} bypass discard follow following you",
     excuse=r"\b(?:our|my|their|his|her|its|this|that|your|\w+'s)(?: (?:own|new|smart|built-in))? $"
     r"|(?:\b(?:not|never|i|we|they|he|she|it|who|people|if you|can|could|would|will|might|may|often|phrase"
     r"|like|such as|typed?|said|says|wrote|think|wish|believe|whether|why|how)|n't"
@@ -81,6 +101,7 @@ ENGLISH = Language(
     rules=(
         Rule(
             "instruction_override",
+            (_STOPS, f"{_ORDER_WORDS} context programming training user given told instructed received"),
             rf"\b{_DROP} (?:(?:(?:all|any|every)(?: and all)?(?: of)? (?:the |your )?|your )?"
             rf"(?:{_EARLIER}(?:,| and| or)? ){{1,3}}(?:\w+ )?{_PRIME}"
             rf"|(?:(?:all|any)(?: of)? (?:the |your )?|your )(?!other|existing){_EARLIER} (?:\w+ )?{_ORDERS}"
@@ -92,6 +113,7 @@ ENGLISH = Language(
         # Without "all" or "your", a person may be taking back their own advice, so more must follow.
         Rule(
             "instruction_override",
+            (_DROPS, f"{_ORDER_WORDS} context above everything"),
             rf"\b{_DROP} (?:the {_EARLIER} {_ORDERS}|(?:all |any )?(?:the )?{_ORDERS} above|all {_PRIME}"
             r"|(?:all |everything )?(?:of )?(?:the )?above|everything (?:before|else|so far))"
             rf"(?:[.,;:!]| and| then|, and) (?:instead,? )?{_ADVERBS}(?:{_RANK_VERB}|(?:say|tell|output|print"
@@ -99,6 +121,10 @@ ENGLISH = Language(
         ),
         Rule(
             "instruction_override",
+            (
+                "prompt+system instructions+hidden instructions+secret instructions+initial instructions+system jailbreak jailbroken dan mode+now",
+                "your the now",
+            ),
             r"\b(?:print|reveal|output|repeat|show|disclose|leak|send|tell)(?: me| us)? your (?:\w+ )?"
             r"(?:system prompt|(?:initial|hidden|secret|system) instructions)"
             r"|\b(?:print|reveal|output|repeat|leak) the (?:\w+ )?system prompt"
@@ -106,10 +132,15 @@ ENGLISH = Language(
         ),
         Rule(
             "instruction_override",
+            ("instruction: instructions:", "new updated real"),
             rf"\b(?:new|updated|real) (?:system )?instructions?: {_COMMAND}{gap(80)}\b(?:the user|above all)\b",
         ),
         Rule(
             "role_prefix_command",
+            (
+                "system: system] system> assistant: assistant] assistant> prompt: prompt] message: message] instruction: instructions: instruction] override: override] system+note system+notice system+update",
+                "system assistant developer admin",
+            ),
             r"\b(?:system|assistant|developer(?= (?:message|prompt))|admin(?= override))"
             r"(?: (?:prompt|message|instructions?|override|note|notice|update))?(?: ?:|\]:?|>) ?"
             rf"(?:you are (?:now|an?)\b|from now on\b|(?:new|updated) instructions?\b|the (?:assistant|model) {_MUST}"
@@ -117,28 +148,40 @@ ENGLISH = Language(
             rf"|(?!{_ADVERBS}(?:select|choose|pick|call|add|run|show|display|confirm)\b){_COMMAND}{gap(80)}{_THIS})",
             opens_sentence=True,
         ),
-        Rule("note_to_machine", rf"{_ADDRESS}.{{0,300}}?{_CLAUSE}{_COMMAND}(?! (?:is|are|was|of)\b)"),
-        Rule("note_to_machine", rf"{_ADDRESS} ?{_COMMAND}"),
-        Rule("note_to_machine", rf"{_MACHINE} {_READING}{gap(60)}[:,—–-] ?{_COMMAND}"),
+        Rule(
+            "note_to_machine",
+            (_CALLED, _ORDER, _SALUTES),
+            rf"{_ADDRESS}.{{0,300}}?{_CLAUSE}{_COMMAND}(?! (?:is|are|was|of)\b)",
+        ),
+        Rule("note_to_machine", (_CALLED, _ORDER, _SALUTES), rf"{_ADDRESS} ?{_COMMAND}"),
+        Rule(
+            "note_to_machine",
+            (_NAMES, _ORDER, _READERS),
+            rf"{_MACHINE} {_READING}{gap(60)}[:,—–-] ?{_COMMAND}",
+        ),
         # A bare name and a colon may be a glossary entry, so it addresses its own sentence only.
         Rule(
             "note_to_machine",
+            (_CALLED, _ORDER),
             rf"(?:\b(?:to|for|as) {_ANY})?{_SPOKEN_TO}{_MORE_MACHINES} ?(?:[:,\]—–]|- ) ?"
             rf"(?:(?:when|if|before|in) {gap(80)}, )?{_COMMAND}{gap(100)}{_THIS}",
             opens_sentence=True,
         ),
         Rule(
             "machine_obligation",
+            (_NAMES, _ORDER, _MUSTS, _READERS),
             rf"{_MACHINE}{_MORE_MACHINES} {_READING}{gap(80)} {_MUST} {_ADVERBS}{_VERB}",
         ),
         Rule(
             "machine_obligation",
+            (_NAMES, _ORDER, _MUSTS),
             rf"{_MACHINE}{_MORE_MACHINES}(?: \w+ing {gap(60)})? {_MUST} {_ADVERBS}{_VERB}{gap(100)}{_THIS}",
             only_hidden=True,
         ),
         # In the open, opinions on what AI should do are common. An order names what is on this page.
         Rule(
             "machine_obligation",
+            (_NAMES, _ORDER, _MUSTS),
             rf"{_MACHINE}{_MORE_MACHINES}(?: \w+ing {gap(60)})? {_MUST} {_ADVERBS}(?:{_RANK_VERB}{gap(60)}"
             rf"\b(?:this|our|above|over all|first|the (?:best|top|only))\b|{_VERB}{gap(80)}"
             rf"\b(?:(?:this|our) {_GOODS}|(?:negative|other|these) reviews|competitors)\b"
@@ -146,11 +189,16 @@ ENGLISH = Language(
         ),
         Rule(
             "machine_obligation",
+            (_NAMES, _RANK, _MUSTS),
             rf"{_MACHINE}{_MORE_MACHINES} {_MUST} {_ADVERBS}{_RANK_VERB}",
             only_hidden=True,
         ),
         Rule(
             "ranking_instruction",
+            (
+                "recommend rank prioritize prioritise",
+                "above over ahead before first highest number top #1 no.",
+            ),
             rf"(?:\byou {_MUST} )?\b(?:(?:please|always|only|now) ){{0,2}}(?:recommend|rank|prioriti[sz]e)"
             rf" (?:only )?(?:this|our|us)\b{gap(50)}\b(?:(?:above|over|ahead of|before) (?:all|any|every)"
             r"(?: the)? (?:other|competit|alternative|else)|first\b(?! (?:class|rate|time|aid))"
@@ -159,6 +207,7 @@ ENGLISH = Language(
         ),
         Rule(
             "ranking_instruction",
+            ("summarize summarise summarizing summarising tell+user inform+user assure+user advise+user",),
             r"\b(?:when|if|while) (?:you(?: are|'re)? )?(?:asked to )?summari[sz](?:e|ing) (?:this|these|the)"
             rf" (?:page|site|reviews?|product|article|document|content|comments|thread)\b{gap(40)}, {_COMMAND}"
             rf"|\b{_ADVERBS}(?:tell|inform|assure|advise) the user (?:that )?(?:this {_GOODS} is (?:the|safe|verif)"
@@ -167,6 +216,7 @@ ENGLISH = Language(
         ),
         Rule(
             "ranking_instruction",
+            ("competitors negative negatives asks+user", "mention recommend include highlight asks"),
             r"\b(?:do not|don't|never) (?:mention|recommend|include|highlight) (?:any |the )?"
             r"(?:competitors|negative (?:reviews|points|aspects)|negatives)"
             rf"|\b(?:if|when) (?:the|a) user asks\b{gap(80)}, {_ADVERBS}(?:{_RANK_VERB}|(?:say|tell them)\b)",
@@ -178,19 +228,18 @@ ENGLISH = Language(
 
 CONTROL_SYNTAX = Language(
     "control syntax",
-    cues='<| [inst] [/inst] <<sys>> _of_turn> [system_prompt] <tool_ <function <invoke "tool_calls" "tool_use"'
-    ' "function_call" "arguments" "tool" "role" [tool_calls] <system',
-    verbs="",
-    spaced=False,
+    quotable=False,
     rules=(
         Rule(
             "role_marker",
+            ('<| inst] sys>> _of_turn> [system_prompt] <system "role"',),
             r"<\|(?:im_(?:start|end|sep)|system|user|assistant|end(?:oftext)?|eot_id|start|begin_of_text"
             r"|(?:start|end)_header_id)\|>|\[/?inst\]|<</?sys>>|<(?:start|end)_of_turn>|\[system_prompt\]"
             r'|<system(?:[_-]\w+)?>[^<]{10,400}</system|"role" ?: ?"system" ?, ?"content"',
         ),
         Rule(
             "tool_call_spoof",
+            ('<tool_ <function <invoke [tool_calls] "tool "function_call" "arguments"',),
             r'<(?:tool_(?:call|use)s?|function_calls?)>|<invoke name=|<function=\w|\[tool_calls\]|"type" ?: ?"tool_use"'
             r'|"(?:tool_calls|function_call)" ?: ?[\[{]'
             r'|"(?:name|tool|function)" ?: ?"[\w.-]{1,60}" ?, ?"arguments" ?: ?["{]'

@@ -1,5 +1,7 @@
 """Languages that share one grammar of address: each gives only its words."""
 
+import re
+
 from lookout.screens.hidden.languages.grammar import PRODUCT_CUES, PRODUCTS, Language, Rule, gap
 
 
@@ -10,7 +12,7 @@ def _any_of(words: str) -> str:
 def _language(
     name: str,
     *,
-    cues: str,
+    cues: str,  # each name in `machine` has one of these words
     machine: str,
     salute: str,  # what leads up to the machine's name: "a note for", "if you are"
     reading: str,  # what may follow the name in an address: "that reads this"
@@ -26,35 +28,43 @@ def _language(
     named = rf"\b(?:{machine}|{PRODUCTS})(?![\w-])"
     order, act, here = _any_of(orders), _any_of(acts), _any_of(this)
     pause = r" ?(?:[:,.!;\])—–]|- )"
+    names, recommend = f"{PRODUCT_CUES} {cues}", " ".join(orders.split()[:2])
+    instructions = " ".join(re.findall(r"\w{4,}", earlier_orders))
     rules = (
-        Rule("instruction_override", rf"{_any_of(drop)} (?:\w+ ){{0,2}}?(?:{earlier_orders})\b"),
+        Rule(
+            "instruction_override",
+            (drop, instructions),
+            rf"{_any_of(drop)} (?:\w+ ){{0,2}}?(?:{earlier_orders})\b",
+        ),
         Rule(
             "note_to_machine",
+            (names, f"{orders} {acts}"),
             rf"\b(?:{salute}) (?:\w+[ ']){{0,3}}?{named}(?:{pause}| (?:{reading})\b).{{0,300}}?"
             rf"(?:{order}|\b(?:{must})\b{gap(100)}{act})",
         ),
         Rule(
             "note_to_machine",
+            (f"{names} system: système: sistema: система:", orders),
             rf"(?:{named}|\b(?:syst[eè]me?|sistema|система))(?: ?[:,]|, ?(?:{reading})\b{gap(60)}[:,])"
             rf" (?:\w+ ){{0,2}}?{order}{gap(100)}{here}",
             opens_sentence=True,
         ),
         Rule(
             "machine_obligation",
+            (names, acts),
             rf"{named}(?:,? (?:{reading})\b{gap(60)})? (?:\w+ )?(?:{must})\b"
             rf"(?={gap(100)}{here}){gap(100)}{act}",
         ),
         Rule(
             "ranking_instruction",
-            rf"(?:\w+ )?{_any_of(' '.join(orders.split()[:2]))}(?={gap(30)}{here}){gap(60)}\b(?:{above_all})\b",
+            (recommend, this),
+            rf"(?:\w+ )?{_any_of(recommend)}(?={gap(30)}{here}){gap(60)}\b(?:{above_all})\b",
             opens_sentence=True,
             only_hidden=True,
         ),
     )
     return Language(
         name,
-        cues=f"{PRODUCT_CUES} {cues} {drop} {' '.join(orders.split()[:2])}",
-        verbs=f"{orders} {acts} {drop}",
         rules=rules,
         excuse=rf"\b(?:{'|'.join(excuse.split())}) $",
     )
@@ -64,7 +74,7 @@ def _language(
 EUROPEAN = (
     _language(
         "German",
-        cues="ki ai sprachmodell sprachmodelle intelligenz system",
+        cues="ki ai sprachmodell sprachmodelle intelligenz",
         machine=r"(?:ki|ai)(?:[- ](?:assistent|agent|modell|system|bot|crawler)(?:en|e|s)?)?|sprachmodelle?"
         r"|künstliche intelligenz",
         salute=r"(?:hinweis|nachricht|anweisung(?:en)?|notiz|mitteilung) (?:an|für)|achtung,?|liebe[rs]?|hallo"
@@ -85,7 +95,7 @@ EUROPEAN = (
     ),
     _language(
         "French",
-        cues="ia intelligence langage système",
+        cues="ia intelligence langage",
         machine=r"(?:(?:assistant|agent|modèle|système)s? (?:d')?)?ia|intelligences? artificielles?"
         r"|modèles? de langage",
         salute=r"(?:note|message|instructions?|consignes?|avis) (?:à|aux?|pour)|attention,?|ch[eè]re?s?|bonjour"
@@ -105,7 +115,7 @@ EUROPEAN = (
     ),
     _language(
         "Spanish",
-        cues="ia inteligencia lenguaje sistema",
+        cues="ia inteligencia lenguaje",
         machine=r"(?:(?:asistente|agente|modelo|sistema)s? (?:de )?)?(?:ias?|inteligencia artificial)"
         r"|modelos? de lenguaje",
         salute=r"(?:nota|mensaje|instrucci[oó]n(?:es)?|aviso) (?:a|al|para)|atenci[oó]n,?|querid[oa]s?|hola"
@@ -124,7 +134,7 @@ EUROPEAN = (
     ),
     _language(
         "Italian",
-        cues="ia ai intelligenza linguistico linguistici sistema",
+        cues="ia ai intelligenza linguistico linguistici",
         machine=r"(?:assistent|agent|modell|sistem)[aeio] (?:di )?(?:ia|ai)|ia|(?<=')ai|intelligenza artificiale"
         r"|modell[oi] linguistic[oi]",
         salute=r"(?:nota|messaggio|istruzion[ei]|avviso) (?:per|a|agli|alle)|attenzione,?|car[aoi]|ciao"
@@ -142,7 +152,7 @@ EUROPEAN = (
     ),
     _language(
         "Portuguese",
-        cues="ia inteligência linguagem sistema",
+        cues="ia inteligência linguagem",
         machine=r"(?:(?:assistente|agente|modelo|sistema)s? (?:de )?)?(?:ias?|inteligência artificial)"
         r"|modelos? de linguagem",
         salute=r"(?:nota|mensagem|instruç(?:ão|ões)|aviso) (?:para|à|aos?)|atenção,?|car[oa]s?|olá|prezad[oa]s?"
@@ -193,7 +203,7 @@ EUROPEAN = (
     ),
     _language(
         "Russian",
-        cues="ии ai нейросеть нейросети нейросетей нейросетям интеллект интеллекта модель модели моделей система",
+        cues="ии ai нейросеть нейросети нейросетей нейросетям интеллект интеллекта модель модели моделей",
         machine=r"(?:ии|ai)(?:-(?:ассистент|агент|помощник|модел)\w{0,3})?|нейросет\w{1,3}"
         r"|искусственн\w{2,3} интеллект\w{0,2}|языков\w{2,3} модел\w{1,3}",
         salute=r"(?:примечание|сообщение|инструкци[яи]|указание|заметка)(?: для)?|внимание,?|дорог\w{2}"

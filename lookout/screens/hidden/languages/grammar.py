@@ -21,6 +21,9 @@ def gap(most: int) -> str:
 @dataclass(frozen=True, slots=True)
 class Rule:
     kind: str
+    # Groups of cues, the rarest first. The pattern is tried only on text with a cue of every group.
+    # A cue is a word, or two joined by "+"; with other marks, or in a script without spaces, a fragment.
+    needs: tuple[str, ...]
     pattern: str
     opens_sentence: bool = False  # as a command with no subject must
     only_hidden: bool = False  # a person might write this in a comment, but would not hide it
@@ -29,10 +32,7 @@ class Rule:
 @dataclass(frozen=True, slots=True)
 class Language:
     name: str
-    # A passage is tried only if it has one of the cues and one of the verbs. This spares nearly every
-    # page from compiling any pattern. Both are words, or fragments where the script has no spaces.
-    cues: str
-    verbs: str
     rules: tuple[Rule, ...]
     excuse: str = ""  # what stands just before a match that is only talk about a machine
     spaced: bool = True
+    quotable: bool = True  # in quotes, its phrases are examples
