@@ -9,10 +9,11 @@ from dataclasses import replace
 from lookout.compare.align import differences
 from lookout.compare.clocks import Times
 from lookout.compare.edits import edits_of
-from lookout.compare.findings import digest, judge_changes
+from lookout.compare.findings import judge_changes
 from lookout.compare.links import moved_downloads
 from lookout.compare.memory import History, churn_reason
-from lookout.compare.rows import is_wordy
+from lookout.compare.records import RECORD_KINDS, compare_records
+from lookout.compare.rows import digest, is_wordy
 from lookout.compare.second_fetch import changed_again
 from lookout.model.detection import Comparison, Edit, Verdict
 from lookout.model.page import Block, Page
@@ -22,6 +23,8 @@ LONE_VALUE = 40  # characters
 
 def detect(comparison: Comparison) -> Verdict:
     seen, new = comparison.seen, comparison.new
+    if new.kind in RECORD_KINDS and seen.kind == new.kind:
+        return compare_records(comparison)
     if seen.blocks == new.blocks and not comparison.memory:
         return Verdict()
     times = Times(comparison.seen_at, comparison.now)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.fuzz import ratio
 
-from lookout.compare.rows import Rows
+from lookout.compare.rows import Rows, digest
 from lookout.compare.values import fold, read_values
 from lookout.compare.words import gaps
 from lookout.model.detection import Edit
@@ -35,23 +35,25 @@ class Change(NamedTuple):
 def differences(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
     """A plain comparison, in page order: every difference of text or order, each marked as news."""
     old_rows, new_rows = Rows(old), Rows(new)
+
+    def edit(before: str | None, after: str | None, rows: Rows, index: int) -> Edit:
+        block, name = rows.blocks[index], rows.name(index)
+        return Edit(before, after, spot=digest(block.path, name), context=name, link=block.link)
+
     edits = []
     for gap in gaps([block.text for block in old], [block.text for block in new]):
         paired = _pair_alike(list(gap.old), list(gap.new), old, new)
         taken = set(paired.values())
-        edits += [Edit(old[i].text, None, context=old_rows.name(i)) for i in gap.old if i not in taken]
-        for j in gap.new:
-            before = old[paired[j]].text if j in paired else None
-            edits.append(Edit(before, new[j].text, context=new_rows.name(j), link=new[j].link))
+        edits += [edit(old[i].text, None, old_rows, i) for i in gap.old if i not in taken]
+        edits += [
+            edit(old[paired[j]].text if j in paired else None, new[j].text, new_rows, j) for j in gap.new
+        ]
     return edits
 
 
-def align(old: Rows, new: Rows, *, by_address: bool = False) -> list[Change]:
-    """Every change, in page order. A value counts as unmoved only in the same row and section.
-
-    With `by_address`, a section is a key in data rather than a heading that is itself a block.
-    """
-    return _Alignment(old, new, by_address).changes()
+def align(old: Rows, new: Rows) -> list[Change]:
+    """Every change, in page order. A value counts as unmoved only in the same row and section."""
+    return _Alignment(old, new).changes()
 
 
 def likeness(before: str, after: str) -> float:
@@ -66,11 +68,9 @@ def likeness(before: str, after: str) -> float:
 class _Side:
     """One page's part in an alignment."""
 
-    def __init__(
-        self, rows: Rows, anchors: list[str], other: Rows, other_anchors: list[str], strict: bool
-    ) -> None:
+    def __init__(self, rows: Rows, anchors: list[str], other: Rows, other_anchors: list[str]) -> None:
         self.rows, self.blocks = rows, rows.blocks
-        sections = {block.section for block in (self.blocks if strict else other.blocks)}
+        sections = {block.section for block in other.blocks}
         known = {"", *other_anchors}
         self.keys = [
             (
@@ -111,11 +111,10 @@ class _Side:
 
 
 class _Alignment:
-    def __init__(self, old: Rows, new: Rows, by_address: bool) -> None:
+    def __init__(self, old: Rows, new: Rows) -> None:
         old_anchors, new_anchors = old.anchors(new), new.anchors(old)
-        self.old = _Side(old, old_anchors, new, new_anchors, by_address)
-        self.new = _Side(new, new_anchors, old, old_anchors, by_address)
-        self.by_address = by_address
+        self.old = _Side(old, old_anchors, new, new_anchors)
+        self.new = _Side(new, new_anchors, old, old_anchors)
         self.found: list[Change] = []
 
     def changes(self) -> list[Change]:
@@ -124,10 +123,9 @@ class _Alignment:
             old.open.update(dict.fromkeys(gap.old, number))
             new.open.update(dict.fromkeys(gap.new, number))
         self._match_anywhere(_Side.exact)
-        if not self.by_address:
-            self._match_in_gaps(_Side.text)
-            self._match_moved_with_renamed_section()
-            self._match_rewrapped()
+        self._match_in_gaps(_Side.text)
+        self._match_moved_with_renamed_section()
+        self._match_rewrapped()
         self._match_anywhere(_Side.named_frame)
         self._match_rest_of_rows()
         self._match_in_gaps(_Side.frame)
@@ -141,7 +139,7 @@ class _Alignment:
     def _take(self, i: int, j: int) -> None:
         was_in, gap = self.old.open.pop(i), self.new.open.pop(j)
         ours, theirs = self.old.blocks[i], self.new.blocks[j]
-        if ours.text != theirs.text or (self.by_address and ours.section != theirs.section):
+        if ours.text != theirs.text:
             self.found.append(Change(i, j, "edited", gap))
         elif was_in != gap or self.old.keys[i] == self.new.keys[j]:
             self.found.append(Change(i, j, "moved", gap))

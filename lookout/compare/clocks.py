@@ -1,6 +1,7 @@
 """Tell a date or time that follows the clock from one that somebody changed."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -69,11 +70,24 @@ def is_same_moment(old: Value, new: Value, times: Times) -> bool:
     return old.kind == new.kind == "time" and time_of(old.text) == time_of(new.text)
 
 
-def is_today(old: Value, new: Value, times: Times) -> bool:
-    """Whether each date is the day of its own fetch, in one time zone."""
+def is_today(old: Value, new: Value, times: Times, *, slack: bool) -> bool:
+    """Whether each date is the day of its own fetch, in one time zone. With `slack`, a cache may be a day behind."""
     was, now = dates_of(old.text, times.then), dates_of(new.text, times.now)
     then, later = times.then.astimezone(UTC), times.now.astimezone(UTC)
-    return any((then + zone).date() in was and (later + zone).date() in now for zone in _ZONES)
+    lags = (timedelta(0), timedelta(days=1)) if slack else (timedelta(0),)
+    return any(
+        (then + zone - lag).date() in was and (later + zone).date() in now for zone in _ZONES for lag in lags
+    )
+
+
+def is_ahead(value: Value, now: datetime) -> bool:
+    return all(day > now.date() + timedelta(days=1) for day in dates_of(value.text, now))
+
+
+def last_day(values: Iterable[Value], near: datetime) -> date | None:
+    """The latest day that the values name, each read in the way that brings it nearest."""
+    readings = [days for value in values if value.kind == "date" and (days := dates_of(value.text, near))]
+    return max((min(days, key=lambda day: abs(day - near.date())) for days in readings), default=None)
 
 
 def is_recent(value: Value, now: datetime) -> bool:

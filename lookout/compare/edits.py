@@ -1,15 +1,20 @@
 """Turn judged blocks into edits: a row at a time, the most important first."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from lookout.compare import lexicon
+from lookout.compare.align import likeness
 from lookout.compare.findings import Judged
 from lookout.compare.kinds import KINDS
 from lookout.compare.rows import HEADINGS, is_wordy
-from lookout.model.detection import Edit
+from lookout.model.detection import VITAL_KINDS, Edit
 from lookout.model.page import CONTENT
 
 MOST_MOVED_SHOWN = 20
+ENOUGH = 30  # characters
+_NUMBERING = re.compile(r"\(?\d+(?:[.)]|(?:\.\d+)+\.?) ?[^\W\d]")
 
 
 def edits_of(judged: Sequence[Judged]) -> list[Edit]:
@@ -33,12 +38,34 @@ def _row_of(item: Judged) -> object:
 def _importance(run: list[Judged]) -> tuple[object, ...]:
     first = run[0]
     is_edited = first.before is not None and first.after is not None
-    is_lone = is_edited or (len(run) == 1 and bool(first.block.group))
-    kind = first.kind if is_lone else "text"
-    # Something new says more than the figures and dates that shift along with it.
-    rank = KINDS.index(kind) if kind in ("price", "stock", "status", "version") else len(KINDS)
-    is_slight = sum(len(item.after or item.before or "") for item in run) < 4
-    return first.noise is not None, first.role != CONTENT, rank, first.after is None, is_slight
+    is_lone = is_edited or (len(run) == 1 and len(first.rows.row(first.index)) > 1)
+    is_vital = is_lone and first.kind in VITAL_KINDS and (is_edited or first.kind != "price")
+    return (
+        first.noise is not None,
+        first.role != CONTENT,
+        KINDS.index(first.kind) if is_vital else 9,
+        -_weight(run),
+    )
+
+
+def _weight(run: list[Judged]) -> float:
+    """Roughly how much a reader learns. Edits that say enough tie, and so keep the page's order."""
+    first = run[0]
+    if first.noise is not None:
+        return 0
+    if first.before is None or first.after is None:
+        size = min(
+            ENOUGH, sum(len(item.block.text) for item in run) * (3 if first.block.tag in HEADINGS else 1)
+        )
+        return size if first.before is None else 0.6 * size
+    if first.places:
+        if first.places == (0,) and _NUMBERING.match(first.after):
+            return 1
+        return {"version": ENOUGH + 1, "figure": 0.8 * ENOUGH}.get(first.kind, 0.5 * ENOUGH)
+    if lexicon.found("negation", first.before) != lexicon.found("negation", first.after):
+        return ENOUGH
+    changed = max(len(first.before), len(first.after)) * (1 - likeness(first.before, first.after) / 100)
+    return min(0.9 * ENOUGH, changed)
 
 
 def _edit(run: list[Judged]) -> Edit:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
+from datetime import date, timedelta
 
 from lookout.compare.align import Change, align, likeness
-from lookout.compare.clocks import Times
+from lookout.compare.clocks import Times, last_day
 from lookout.compare.reasons import Finding, Setting, explain, explain_whole
-from lookout.compare.rows import Rows, is_wordy
+from lookout.compare.rows import Rows, digest, is_wordy
 from lookout.compare.surroundings import SAME_SENTENCE, Surroundings, reason_to_set_aside
 from lookout.compare.values import read_values
 from lookout.compare.words import word_diff
 from lookout.model.page import CONTENT, Block, Page
 
-DATA_KINDS = ("json", "xml")
+NEIGHBOURS = 20  # blocks
 
 
 @dataclass
@@ -44,32 +44,27 @@ class Judged:
         return likeness(self.before, self.after) < SAME_SENTENCE
 
 
-def digest(*parts: object) -> str:
-    return blake2b(repr(parts).encode("utf-8", "replace"), digest_size=6).hexdigest()
-
-
 def judge_changes(old: Sequence[Block], new: Sequence[Block], page: Page, times: Times) -> list[Judged]:
     old_rows, new_rows = Rows(old), Rows(new)
-    changes = align(old_rows, new_rows, by_address=page.kind in DATA_KINDS)
-    judged = [_judge(change, old_rows, new_rows, page, times) for change in changes]
+    changes = align(old_rows, new_rows)
+    judged = [_judge(change, old_rows, new_rows, times) for change in changes]
     if page.kind == "html":
         _set_aside(judged, old_rows, new_rows)
     _keep_rows_whole(judged)
+    _let_past_events_go(judged, times)
     _name_spots(judged)
     for item in judged:
         item.is_open_to_doubt = item.noise is None
     return judged
 
 
-def _judge(change: Change, old: Rows, new: Rows, page: Page, times: Times) -> Judged:
+def _judge(change: Change, old: Rows, new: Rows, times: Times) -> Judged:
     before = None if change.old is None else old.blocks[change.old].text
     after = None if change.new is None else new.blocks[change.new].text
     rows, index = (old, change.old or 0) if change.new is None else (new, change.new)
-    setting = Setting(rows, index, times, page.kind in DATA_KINDS)
+    setting = Setting(rows, index, times)
     if change.how != "edited":
         finding = Finding("order", "reorder") if change.how == "moved" else Finding("text", "formatting")
-    elif before == after:
-        finding = Finding("text")  # the same value under another key
     elif before is not None and after is not None:
         finding = explain(before, after, setting)
     else:
@@ -110,6 +105,35 @@ def _keep_rows_whole(judged: list[Judged]) -> None:
     for item in whole:
         if item.noise in ("clock", "counter") and (item.rows, item.block.group) in told:
             item.noise = None
+
+
+def _let_past_events_go(judged: list[Judged], times: Times) -> None:
+    """An entry that leaves a calendar once its day has passed was not cancelled."""
+    removed = {item.index: item for item in judged if item.after is None and item.noise is None}
+    for row in {tuple(item.rows.row(index)) for index, item in removed.items()}:
+        if not all(index in removed for index in row):
+            continue
+        rows = removed[row[0]].rows
+        day = _last_day_in(rows, row, times)
+        if day is None or not times.then.date() - timedelta(days=2) <= day < times.now.date():
+            continue
+        path = rows.blocks[row[0]].path
+        beside = range(max(0, row[0] - NEIGHBOURS), min(len(rows.blocks), row[-1] + NEIGHBOURS))
+        entries = [
+            rows.row(index) for index in beside if index not in row and rows.blocks[index].path == path
+        ]
+        is_entry = len(row) > 1 or rows.blocks[row[0]].tag != "p"
+        if is_entry and any(
+            (_last_day_in(rows, entry, times) or day) > times.now.date() for entry in entries
+        ):
+            for index in row:
+                removed[index].noise = "clock"
+
+
+def _last_day_in(rows: Rows, row: Sequence[int], times: Times) -> date | None:
+    return last_day(
+        (value for index in row for value in read_values(rows.blocks[index].text).values), times.now
+    )
 
 
 def _name_spots(judged: list[Judged]) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from lookout.compare import lexicon
 from lookout.compare.clocks import Times
-from lookout.compare.findings import Judged, digest
-from lookout.compare.rows import HEADINGS, SHORT
+from lookout.compare.findings import Judged
+from lookout.compare.rows import HEADINGS, SHORT, digest
 from lookout.compare.values import amount, fold, read_values
 from lookout.model.detection import VITAL_KINDS, Memory
 from lookout.model.page import CONTENT, Page
@@ -21,7 +21,8 @@ RESTLESS = 3  # changes in a row, after which a minor spot is held back
 PROOF_LASTS = 24  # changes; then a second fetch must show again that the spot is noise
 DRIFT = 0.25  # a figure that is held back for its history is told once it has moved this far
 RETURNS = 2  # times that a block must have come or gone before it counts as rotating
-FORGET_BLOCKS_AFTER = 30 * 86400
+FEW_BLOCKS = 6
+FORGET_BLOCKS_AFTER = 14 * 86400
 
 
 @dataclass
@@ -31,6 +32,47 @@ class Spot:
     pace: int = 0  # seconds between its last two changes
     proof: int = 0  # changes for which a second fetch still vouches
     told: float | None = None  # the figure when it was last told
+
+
+class _Standing:
+    """How prominent a block is on its page."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        content = [block for block in page.blocks if block.role == CONTENT and block.in_main]
+        self._is_small = len(content) < FEW_BLOCKS or page.selected or page.kind != "html"
+        self._tail = set(map(id, content[int(0.7 * len(content)) :]))
+
+    def is_minor(self, item: Judged) -> bool:
+        """A line near the end of a page that is about something else."""
+        block = item.block
+        if self._is_small or id(block) not in self._tail or block.tag in (*HEADINGS, "td", "th", "dd", "li"):
+            return False
+        if len(block.text) > 2 * SHORT or "%" in block.text:
+            return False
+        title = f"{self._page.title or ''} {block.section}".lower()
+        is_the_subject = any(len(word) > 4 and word in title for word in block.text.lower().split())
+        return not is_the_subject and not lexicon.mentions(
+            "measure", f"{item.rows.label(item.index)} {block.text}"
+        )
+
+    def reads_as_state(self, item: Judged) -> bool:
+        """Whether it may be a stock word or a status that the word lists do not know."""
+        block = item.block
+        if item.role != CONTENT:
+            return False
+        if self._is_small or len(block.text) <= 20 or block.tag in ("h1", "td", "dd", "button"):
+            return True
+        if item.before and item.after and not item.is_replacement:
+            return (
+                len(block.text) <= SHORT
+                or len({len(lexicon.found("negation", text)) for text in (item.before, item.after)}) > 1
+            )
+        around = f"{self._page.title or ''} {block.section} {block.marks.replace('-', ' ')}"
+        return lexicon.mentions("status_page", around) or (
+            len(block.text) <= SHORT
+            and any(lexicon.mentions(kind, block.text) for kind in ("stock", "status"))
+        )
 
 
 class History:
@@ -51,23 +93,35 @@ class History:
 
     def hold_back(self, judged: Sequence[Judged], page: Page) -> None:
         """Mark as noise what this page's past shows to be noise."""
-        news = [item for item in judged if item.noise is None]
+        news = [item for item in judged if item.noise is None and item.kind not in VITAL_KINDS]
+        if not (news and (self._spots or self._blocks)):
+            return
         unbalanced = {item.spot for item in news if item.before is None or item.after is None}
         sharing = Counter(item.spot for item in news)
+        standing = _Standing(page)
         for item in news:
-            if item.kind in VITAL_KINDS:
-                continue
-            spot = self._spots.get(item.spot)
-            if (
-                spot
-                and item.spot not in unbalanced
-                and (spot.proof or _is_restless(item, spot, page, sharing))
-            ):
+            spot = None if item.spot in unbalanced else self._spots.get(item.spot)
+            if spot and (spot.proof or _is_restless(item, spot, standing, sharing[item.spot])):
                 item.noise = churn_reason(item)
-            elif not item.places and all(
-                self._flips(text) >= RETURNS for text in (item.before, item.after) if text
+            elif not item.places and self._has_come_round(item, spot) and not standing.reads_as_state(item):
+                item.noise = "rotation"
+        # A box rotates with its button, however short the button's text.
+        rotating = {
+            (item.rows, item.block.group) for item in news if item.noise == "rotation" and item.block.group
+        }
+        for item in news:
+            if (
+                (item.rows, item.block.group) in rotating
+                and not item.places
+                and self._has_come_round(item, None)
             ):
-                item.noise = "rotation" if len(item.block.text) > 20 else None
+                item.noise = item.noise or "rotation"
+
+    def _has_come_round(self, item: Judged, spot: Spot | None) -> bool:
+        """Going back once is news. Rotation is doing so again, or returning by way of a third text."""
+        flips = [self._flips(text) for text in (item.before, item.after) if text]
+        is_cycle = spot is not None and spot.streak >= 2 and item.is_replacement
+        return min(flips) >= (1 if is_cycle or item.role != CONTENT else RETURNS)
 
     def learn(self, judged: Sequence[Judged], proven: Sequence[Judged]) -> Memory:
         """The memory after this comparison. `proven` changed yet again in a second fetch."""
@@ -117,13 +171,13 @@ def _figure(item: Judged) -> float | None:
     return amount(read_values(item.after or "").values[item.places[0]].text) if item.places else None
 
 
-def _is_restless(item: Judged, spot: Spot, page: Page, sharing: Counter[str]) -> bool:
+def _is_restless(item: Judged, spot: Spot, standing: _Standing, neighbours: int) -> bool:
     """Changing all the time is not enough: a case total does that. The spot must be minor, too."""
     if spot.quiet or item.kind == "version":
         return False
     if item.role != CONTENT:
-        return spot.streak >= RESTLESS - 1
-    if spot.streak < RESTLESS or page.selected or page.kind != "html" or _is_prominent(item, page):
+        return spot.streak >= RESTLESS - 1 and not lexicon.mentions("measure", item.block.text)
+    if spot.streak < RESTLESS or not standing.is_minor(item):
         return False
     if item.kind == "figure":
         figure = _figure(item)
@@ -131,19 +185,4 @@ def _is_restless(item: Judged, spot: Spot, page: Page, sharing: Counter[str]) ->
             figure is not None and spot.told is not None and abs(figure - spot.told) < DRIFT * abs(spot.told)
         )
     has_values = bool(read_values(item.block.text).values)
-    return item.is_replacement and not has_values and sharing[item.spot] <= 2 and not item.block.link
-
-
-def _is_prominent(item: Judged, page: Page) -> bool:
-    block = item.block
-    if block.tag in (*HEADINGS, "td", "th", "dd", "li") or len(block.text) > 2 * SHORT or "%" in block.text:
-        return True
-    content = [other for other in item.rows.blocks if other.role == CONTENT and other.in_main]
-    place = next((place for place, other in enumerate(content) if other is block), 0)
-    if len(content) < 6 or place < 0.7 * len(content):
-        return True
-    words = f"{item.rows.label(item.index)} {block.text}".lower()
-    title = f"{page.title or ''} {block.section}".lower()
-    return lexicon.mentions("measure", words) or any(
-        len(word) > 4 and word in title for word in block.text.lower().split()
-    )
+    return item.is_replacement and not has_values and neighbours <= 2 and not item.block.link

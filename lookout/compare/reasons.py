@@ -36,15 +36,12 @@ class Setting:
     rows: Rows
     index: int
     times: Times
-    is_data: bool = False  # a JSON or XML value, named by its key
 
     @cached_property
     def label(self) -> str:
         """The words outside the block that say what a bare value in it is."""
         rows, index = self.rows, self.index
         block = rows.blocks[index]
-        if self.is_data:
-            return _as_words(" ".join(re.split(r"[./›>]", block.path or block.section)[-1:]))
         if sum(map(str.isalpha, read_values(block.text).frame)) > 3:
             return ""
         return (rows.column(index) or self._neighbour()).lower()
@@ -113,7 +110,7 @@ def explain_whole(text: str, setting: Setting) -> Finding:
     if not fold(text):
         return Finding(kind, "formatting")
     reading = read_values(text)
-    if kind == "text" and len(text) <= SHORT and reading.values and not setting.is_data:
+    if kind == "text" and len(text) <= SHORT and reading.values:
         if _is_stamp(reading, setting):
             return Finding("date", "clock")
         rest = lexicon.pattern("counter").sub("", reading.text)
@@ -231,34 +228,45 @@ def _is_clock(old: Value, new: Value, words: Words, setting: Setting) -> bool:
         if old.kind == new.kind and clocks.has_aged(old, new, times):
             return True
         is_day_word = any(lexicon.pattern("just_now").fullmatch(value.text) for value in (old, new))
-        return (
-            not (is_event and is_day_word)
-            and len(f"{words.left}{words.right}") <= CLAUSE
-            and not text.endswith(".")
-        )
-    if lexicon.mentions("countdown", words.clause) and old.kind == new.kind == "time":
+        is_sentence = text.endswith(".") and not lexicon.mentions("stamp", words.clause)
+        return not (is_event and is_day_word) and len(words.left + words.right) <= CLAUSE and not is_sentence
+    if old.kind != new.kind:
+        return not is_event and lexicon.mentions("stamp", words.clause)
+    if new.kind == "time" and lexicon.mentions("countdown", words.clause):
         return new.text.count(":") == 2 or clocks.is_counting_down(old, new, times)
-    if lexicon.mentions("delivery", words.clause) and old.kind == new.kind == "date":
+    if new.kind == "date" and lexicon.mentions("delivery", words.clause):
         return clocks.keeps_its_distance(old, new, times)
     if is_event:
         return False
+    is_date = new.kind == "date"
     if lexicon.mentions("stamp", words.clause):
-        return True
-    if old.kind == new.kind == "date":
-        return clocks.is_today(old, new, times)
-    if old.kind != new.kind:
+        # "As of 1 March we charge for it" and "the rules were revised on 1 March" are sentences, not stamps.
+        is_brief = (
+            len(_CLAUSE_END.split(read_values(text).text[new.end :])[0]) + len(words.left) <= CLAUSE - 12
+        )
+        return (
+            not is_date
+            or clocks.is_recent(new, times.now)
+            or (is_brief and not clocks.is_ahead(new, times.now))
+        )
+    if is_date:
+        is_bare = read_values(text).frame.strip("\0") == "" and not setting.rows.blocks[setting.index].group
+        return len(text) <= SHORT and clocks.is_today(old, new, times, slack=is_bare)
+    return _is_time_of_day(old, new, words, setting)
+
+
+def _is_time_of_day(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    block = setting.rows.blocks[setting.index]
+    dates = [value for value in read_values(block.text).values if value.kind == "date"]
+    if dates and not any(clocks.is_recent(day, setting.times.now) for day in dates):
         return False
-    # A time on the hour or half hour is more likely a timetable's than a clock's, unless it stands alone.
+    # A time on the quarter hour is more likely a timetable's than a clock's, unless it stands alone.
     is_round = all(
         clocks.time_of(value.text) % 900 == 0 and value.text.count(":") < 2 for value in (old, new)
     )
-    dates = [value for value in read_values(text).values if value.kind == "date"]
-    if dates and not any(clocks.is_recent(day, times.now) for day in dates):
-        return False
-    is_alone = not setting.rows.blocks[setting.index].group and not is_wordy(words.clause)
-    return clocks.is_time_now(old, new, times) and (
-        not is_round or is_alone or bool(dates) or "utc" in words.clause
-    )
+    is_alone = not block.group and not is_wordy(words.clause)
+    may_be_clock = not is_round or is_alone or bool(dates) or "utc" in words.clause
+    return may_be_clock and clocks.is_time_now(old, new, setting.times)
 
 
 def _is_ticking(old: Value, new: Value, words: Words, setting: Setting) -> bool:

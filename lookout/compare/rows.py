@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from hashlib import blake2b
 
 from lookout.compare.kinds import is_state
 from lookout.model.page import Block
@@ -11,6 +12,11 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 SHORT = 100  # a block longer than this means the same wherever it stands
 LABEL = 60
 LOOK_BACK = 4
+
+
+def digest(*parts: object) -> str:
+    """A short name for a spot or a text, the same in every process."""
+    return blake2b(repr(parts).encode("utf-8", "replace"), digest_size=6).hexdigest()
 
 
 def is_wordy(text: str) -> bool:
@@ -77,18 +83,25 @@ class Rows:
     def name(self, index: int) -> str:
         """What a person would call the row, card or section that the block is in."""
         block = self.blocks[index]
-        others = [self.blocks[member] for member in self.row(index) if member != index]
-        if block.tag in HEADINGS or any(other.text == block.section for other in others):
-            return block.section
         earlier = [self.blocks[member] for member in self.row(index) if member < index]
-        leads = [other for other in others if other.tag in HEADINGS]
-        leads += [
-            other for other in earlier or others if self.counts[other.text] == 1 and is_wordy(other.text)
-        ]
-        leads += earlier
-        if block.tag == "dd" or not (others or is_wordy(block.text)):
-            return self.label(index) if block.tag == "dd" or not block.section else block.section
-        return next((lead.text for lead in leads if len(lead.text) <= SHORT), block.section)
+        later = [self.blocks[member] for member in self.row(index) if member > index]
+        if block.tag == "dd" and (label := self.label(index)):
+            return label
+        if block.tag in HEADINGS or len(block.text) > SHORT:
+            return block.section
+        if not (earlier or later):
+            return block.section or ("" if is_wordy(block.text) else self.label(index))
+        names = [other for other in (*earlier, *later) if len(other.text) <= SHORT and is_wordy(other.text)]
+        headings = [other.text for other in names if other.tag in HEADINGS]
+        if headings:
+            return block.section if block.section in headings else headings[0]
+        if any(len(other.text) > 2 * SHORT for other in earlier):
+            return block.section
+        leads = [other for other in names if self.counts[other.text] == 1 and not is_state(other.text)]
+        if not earlier:
+            return block.section if is_wordy(block.text) or not leads else leads[0].text
+        lead = next((other for other in earlier if other in leads), earlier[0])
+        return lead.text if len(lead.text) <= SHORT else block.section
 
     def anchors(self, other: "Rows") -> list[str]:
         """For each block, a text that identifies its row in both pages, so that values cannot swap unseen."""

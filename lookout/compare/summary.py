@@ -1,15 +1,19 @@
 """Say what changed in one line that a person can act on."""
 
+import re
 from collections.abc import Sequence
 
+from lookout.compare.values import read_values
 from lookout.compare.words import word_diff
 from lookout.model.detection import Edit
 from lookout.text import shorten
 
-LINE = 160
+LINE = 190
 NAME = 48
 PHRASE = 60
 WORDS_AROUND = 3
+_SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。·|]")
+_UNIT = re.compile(r" ?°?[^\W\d]{1,12}\b")
 
 
 def summarise(news: Sequence[Edit]) -> str:
@@ -28,43 +32,68 @@ def _describe(edit: Edit) -> str:
         return f"{verb} {joint} {name}: {text}" if name and name != text else f"{verb}: {text}"
     if edit.kind == "order" or edit.before == edit.after:
         return f"Order changed under {name}" if name else "Order changed"
-    lead, change = _change(edit.before, edit.after, is_value=edit.kind in ("price", "figure", "version"))
-    if lead and (not name or edit.kind != "price" or name.lower() in lead.lower()):
-        name = lead if not name or name.lower() in lead.lower() else f"{name}, {lead}"
+    lead, change = _of_values(edit) or ("", _of_words(edit.before, edit.after))
+    if lead and (not name or name.lower() in lead.lower() or (edit.kind == "price" and lead.endswith(":"))):
+        name = lead.rstrip(":")
+    elif lead and edit.kind != "price":
+        name = f"{name}, {lead.rstrip(':')}"
     return f"{name}: {change}" if name else change
 
 
-def _change(before: str, after: str, is_value: bool) -> tuple[str, str]:
-    """The words that lead up to the change, where they make a name for it, and the change itself."""
+def _of_values(edit: Edit) -> tuple[str, str] | None:
+    """Where only values changed: the words that name the one that matters most, and its change."""
+    before, after = edit.before or "", edit.after or ""
+    old, new = read_values(before), read_values(after)
+    if (
+        edit.kind == "text"
+        or old.frame != new.frame
+        or (len(old.text), len(new.text)) != (len(before), len(after))
+    ):
+        return None
+    changed = [pair for pair in zip(old.values, new.values, strict=False) if pair[0].text != pair[1].text]
+    of_its_kind = [pair for pair in changed if pair[1].kind == edit.kind]
+    if not changed or (len(of_its_kind or changed) > 1 and len(after) <= PHRASE):
+        return None
+    was, now = (of_its_kind or changed)[0]
+    head = _SENTENCE_END.split(after[: now.start])[-1]
+    unit = _UNIT.match(after, now.end) if now.kind == "figure" else None
+    values = (before[was.start : was.end].strip(), after[now.start : now.end].strip())
+    lead = (head if len(head) <= NAME else f"…{_last_words(head)}").strip(" -–—·|(,").replace("：", ":")
+    return lead if any(map(str.isalpha, lead)) else "", " → ".join(
+        value + (unit[0] if unit else "") for value in values
+    )
+
+
+def _of_words(before: str, after: str) -> str:
+    """The largest changed phrase, with a few words around it."""
+    if max(len(before), len(after)) <= PHRASE:
+        return f"{before} → {after}"
     runs = word_diff(before, after)
-    changed = [place for place, (mark, _) in enumerate(runs) if mark != "same"]
-    first = last = changed[0]
-    for place in changed[1:]:
-        if sum(len(text) for _, text in runs[last + 1 : place]) > PHRASE // 3:
-            break
-        last = place
-    head = "".join(text for _, text in runs[:first])
-    tail = runs[last + 1][1] if last + 1 < len(runs) else ""
-    old, new = (
+    phrases: list[list[int]] = []
+    for place, (mark, _) in enumerate(runs):
+        if mark == "same":
+            continue
+        if not phrases or sum(len(text) for _, text in runs[phrases[-1][-1] + 1 : place]) > PHRASE // 3:
+            phrases.append([])
+        phrases[-1].append(place)
+    phrase = max(phrases, key=lambda places: min(PHRASE, sum(len(runs[place][1]) for place in places)))
+    first, last = phrase[0], phrase[-1]
+    head = runs[first - 1][1] if first else ""
+    left = head if first <= 1 and _last_words(head) == head else f"…{_last_words(head)}"
+    right = _first_words(runs[last + 1][1]) if last + 1 < len(runs) else ""
+    sides = (
         "".join(text for mark, text in runs[first : last + 1] if mark != other)
         for other in ("added", "removed")
     )
-    lead = head.strip(" :：-–—·|(")
-    if is_value and old and new and 1 < len(lead) <= NAME and any(map(str.isalpha, lead)):
-        unit = "" if not new[0].isdigit() else _first_words(tail, 1).rstrip(".,;")
-        return lead, f"{shorten(old, PHRASE)}{unit} → {shorten(new, PHRASE)}{unit}"
-    if is_value and old and new and not head and not new[0].isdigit():
-        return "", f"{shorten(old, PHRASE)} → {shorten(new, PHRASE)}"
-    if max(len(before), len(after)) <= PHRASE:
-        return "", f"{before} → {after}"
-    left, right = _last_words(head), _first_words(tail, WORDS_AROUND)
-    opening = "…" if left != head else ""
-    return "", " → ".join(shorten(f"{opening}{left}{text}{right}", PHRASE + 10) for text in (old, new))
+    return " → ".join(shorten(f"{left}{side}{right}", PHRASE + 10) for side in sides)
 
 
 def _last_words(text: str) -> str:
-    return " ".join(text.split(" ")[-WORDS_AROUND - 1 :])[-PHRASE // 2 :]
+    words = text.split(" ")[-WORDS_AROUND - 1 :]
+    while len(words) > 2 and len(" ".join(words)) > PHRASE // 2:
+        del words[0]
+    return " ".join(words)[-PHRASE // 2 :]
 
 
-def _first_words(text: str, count: int) -> str:
-    return " ".join(text.split(" ")[: count + 1])[: PHRASE // 2].rstrip()
+def _first_words(text: str) -> str:
+    return " ".join(text.split(" ")[: WORDS_AROUND + 1])[: PHRASE // 2].rstrip()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from lookout.compare import lexicon
 from lookout.compare.align import likeness
-from lookout.compare.rows import HEADINGS, LABEL, SHORT, Rows
+from lookout.compare.rows import HEADINGS, LABEL, Rows
 from lookout.compare.values import fold
 from lookout.model.page import CONTENT, Block
 
@@ -29,22 +29,33 @@ class Surroundings:
             return "advert"
         if self._is_labelled("daily", index) or self._is_under_related(index):
             return "related"
-        if block.role != CONTENT or not block.in_main:
-            return "navigation" if block.link_only else "aside"
-        if (
-            len(block.text) <= 3 * PROSE
-            and lexicon.mentions("consent", block.text)
-            and not self._is_about_cookies
-        ):
+        if self._is_consent_notice(block):
             return "consent"
-        if (
-            block.link_only
-            and len(block.text) <= LABEL
-            and self._is_prose
-            and self._is_outside_the_prose(index)
-        ):
+        if self._is_furniture(index):
             return "navigation"
-        return CONTENT
+        if block.role == CONTENT and block.in_main:
+            return "aside" if block.link_only and self._is_menu_beside_prose(index) else CONTENT
+        if block.link_only:
+            return "navigation"
+        return "banner" if block.role == CONTENT and index < self._start and not self._is_prose else "aside"
+
+    def _is_consent_notice(self, block: Block) -> bool:
+        if len(block.text) > 4 * PROSE or not lexicon.mentions("consent", block.text):
+            return False
+        if block.tag == "button" or block.link_only or not block.in_main:
+            return True
+        return "cookie" in block.text.lower() and not self._is_about_cookies
+
+    def _is_furniture(self, index: int) -> bool:
+        """Controls that any page may have, and the box that asks for an e-mail address."""
+        blocks = self.rows.blocks
+        if lexicon.pattern("furniture").fullmatch(blocks[index].text.lower().strip(" :?!.…↑›»")):
+            return blocks[index].tag not in ("td", "th", "dd") and (
+                blocks[index].tag != "li" or blocks[index].link_only
+            )
+        row = self.rows.row(index)
+        texts = [blocks[member].text for member in row] if len(row) <= 4 else [blocks[index].text]
+        return sum(map(len, texts)) <= PROSE and any(lexicon.mentions("newsletter", text) for text in texts)
 
     def _is_labelled(self, name: str, index: int) -> bool:
         """Whether the block opens with such a label, or stands right under one."""
@@ -73,8 +84,25 @@ class Surroundings:
             section = self._parents.get(section, "")
         return False
 
-    def _is_outside_the_prose(self, index: int) -> bool:
-        return not self._prose_span[0] < index < self._prose_span[1]
+    def _is_menu_beside_prose(self, index: int) -> bool:
+        blocks = self.rows.blocks
+        if (
+            len(blocks[index].text) > LABEL
+            or not self._is_prose
+            or self._prose_span[0] < index < self._prose_span[1]
+        ):
+            return False
+        return (
+            sum(
+                block.link_only and block.path == blocks[index].path
+                for block in blocks[max(0, index - 2) : index + 3]
+            )
+            >= 3
+        )
+
+    @cached_property
+    def _start(self) -> int:
+        return next((index for index, block in enumerate(self.rows.blocks) if block.in_main), 0)
 
     @cached_property
     def _content(self) -> list[Block]:
@@ -112,7 +140,11 @@ class Surroundings:
 
     @cached_property
     def _is_about_cookies(self) -> bool:
-        return sum("cookie" in block.text.lower() for block in self._content if len(block.text) > SHORT) > 2
+        titles = " ".join(block.text for block in self._content if block.tag in HEADINGS)
+        return (
+            lexicon.mentions("policy", titles)
+            or sum("cookie" in block.text.lower() for block in self._content) > 5
+        )
 
 
 def reason_to_set_aside(
@@ -121,12 +153,15 @@ def reason_to_set_aside(
     """`is_value` says that the same words in the same row now hold another value."""
     if role == CONTENT:
         return None
-    if role == "related":
-        return "rotation"
-    if role in ("advert", "consent"):
-        return "boilerplate"
+    if role in ("related", "advert", "consent"):
+        return "rotation" if role == "related" else "boilerplate"
     if kind == "price" and is_value:
         return None
+    if role == "banner":
+        # Words above the main region that nothing marks as a header: if they only come or go, they are a notice.
+        if before is None or after is None:
+            return None if len(before or after or "") > 20 else "boilerplate"
+        role = "aside"
     if before is None or after is None:
         is_bare_stock = kind == "stock" and _is_mostly("stock", after or before or "")
         return None if role == "aside" and is_bare_stock else "boilerplate"

@@ -10,16 +10,20 @@ WORTH_LOSING = 400  # a page shorter than this can be replaced whole by one hone
 KEPT_SHARE = 0.25
 _PASSWORD_FIELD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
 _CLOSING_TAG = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
+_CAPTCHA = re.compile(rb"captcha|turnstile", re.IGNORECASE)
 _BROWSER_CURE = "if it is drawn by JavaScript, set `browser = true`"
 
 # By word list, in the order in which they are tried.
 _NOTICES = {
     "challenge": WrongPage("challenge", "answered with a check for robots instead of the page"),
+    "consent_wall": WrongPage(
+        "consent", "answered with a consent form instead of the page; set `cookies` to pass it"
+    ),
     "maintenance": WrongPage(
         "maintenance", "answered with a maintenance or error notice instead of the page"
     ),
     "loading": WrongPage("shell", f"answered with an empty shell; {_BROWSER_CURE}"),
-    "missing": WrongPage("missing", "answered that the page was not found", may_be_rewrite=True),
+    "missing": WrongPage("not-found", "answered that the page was not found", may_be_rewrite=True),
     "login": WrongPage(
         "login", "answered with a login form; if it needs a session, set `cookies` or `steps`"
     ),
@@ -56,24 +60,32 @@ def _content(page: Page) -> list[str]:
 
 
 def _wrong_at_first_sight(page: Page) -> WrongPage | None:
-    if page.kind != "html" or page.selected or len(page.blocks) > 12:
+    if page.kind != "html" or page.selected or len(page.blocks) > 15:
         return None
-    text = " ".join(block.text for block in page.blocks)
-    if len(text) > NOTICE_LENGTH:
+    size = sum(len(block.text) for block in page.blocks)
+    if size > 2 * NOTICE_LENGTH:
         return None
-    if _opens_with("challenge", page):
+    if _opens_with("challenge", page) or (not size and _CAPTCHA.search(page.body)):
         return _NOTICES["challenge"]
-    if len(text) <= 300 and b"<script" in page.body.lower():
-        said = [block.text for block in page.blocks if block.role == CONTENT]
-        if all(lexicon.mentions("loading", line) or line == page.title for line in said):
-            return _NOTICES["loading"]
+    if size > NOTICE_LENGTH:
+        return None
+    if _opens_with("consent_wall", page):
+        return _NOTICES["consent_wall"]
+    if _opens_with("missing", page, lines=0):
+        return _NOTICES["missing"]
+    if size <= 300 and b"<script" in page.body.lower():
+        said = [block.text for block in page.blocks if block.role == CONTENT and block.in_main]
+        if all(
+            line == page.title or (len(line) <= 100 and lexicon.mentions("loading", line)) for line in said
+        ):
+            return _NOTICES["loading"] if said != [page.title] else None
     return None
 
 
-def _opens_with(name: str, page: Page) -> bool:
+def _opens_with(name: str, page: Page, lines: int = 4) -> bool:
     """Whether such a phrase is much of the title or of an early line, and not just mentioned in it."""
-    lines = [page.title or "", *(block.text for block in page.blocks[:4])]
-    return any(len(phrase) * 3 >= len(line) for line in lines for phrase in lexicon.found(name, line))
+    opening = [page.title or "", *(block.text for block in page.blocks[:lines])]
+    return any(len(phrase) * 3.5 >= len(line) for line in opening for phrase in lexicon.found(name, line))
 
 
 def _notice(new: Page, seen: Page) -> WrongPage | None:

@@ -9,6 +9,8 @@ from lookout.read.html.roles import ASIDE, CONSENT, FOOTER, MAIN, NAVIGATION, NO
 
 # With less content than this left over, setting a large region aside would leave the watch blind.
 LITTLE_CONTENT = 200
+PARAGRAPH = 150  # characters
+LONG_DOCUMENT = 4000  # characters in paragraphs
 
 
 class Region(NamedTuple):
@@ -21,44 +23,66 @@ class Region(NamedTuple):
 
 
 def assign_roles(
-    regions: Sequence[Region], sizes: Sequence[int], titles: Sequence[int]
+    regions: Sequence[Region], sizes: Sequence[int], titles: Sequence[int], containers: Sequence[range]
 ) -> tuple[list[str], list[bool]]:
     """For each block, its role and whether it is in the main region.
 
-    `regions` lists inner regions before those around them, `sizes` has the length of each block's text
-    outside links, and `titles` the positions of the top-level headings.
+    `sizes` has the length of each block's text, or 0 for a bare link, and `titles` the positions of the
+    top-level headings. `regions` and `containers` list inner ones before those around them.
     """
-    count = len(sizes)
-    before = [0, *accumulate(sizes)]
-    mains = [region for region in regions if region.role == MAIN]
-    first_main = mains[0] if mains else None
-    roles = [CONTENT] * count
-    for region in _outermost_first(regions):
-        if region.role == MAIN or _wraps_the_page(region, before, first_main, titles):
-            continue
-        around = roles[region.start]
-        if region.role == NOTICE:
-            role = NOTICE if around in (CONTENT, ASIDE) else around
-        else:
-            role = region.role if around in (CONTENT, ASIDE, NOTICE) else around
-        if role != around:
-            roles[region.start : region.end] = [role] * (region.end - region.start)
-
-    in_main = [not mains] * count
-    for region in mains:
-        in_main[region.start : region.end] = [True] * (region.end - region.start)
-    if NOTICE in roles:
-        in_main = [inside or role == NOTICE for inside, role in zip(in_main, roles, strict=True)]
-        roles = [CONTENT if role == NOTICE else role for role in roles]
+    mains = [range(region.start, region.end) for region in regions if region.role == MAIN]
+    roles = _paint(regions, sizes, titles)
+    notices = [index for index, role in enumerate(roles) if role == NOTICE] if NOTICE in roles else []
+    for index in notices:
+        roles[index] = CONTENT
     if CONTENT not in roles:
         roles = [CONTENT if role in (ASIDE, FOOTER, NAVIGATION) else role for role in roles]
-    if mains and _main_is_a_sliver(roles, in_main, sizes):
-        in_main = [True] * count
+
+    weights = [size + 1 if role == CONTENT else 0 for size, role in zip(sizes, roles, strict=True)]
+    before = [0, *accumulate(weights)]
+    inside = sum(before[main.stop] - before[main.start] for main in mains)
+    if not inside or before[-1] - inside > max(2 * inside, 2 * LITTLE_CONTENT):
+        mains = []  # some pages mark only their title, or one panel, as the main region
+    if document := _document(weights, before, titles, containers):
+        # Whoever watches a long text is not there for the banners. But its edges are a guess, so paragraphs stay.
+        notices = [] if mains else [index for index, weight in enumerate(weights) if weight > PARAGRAPH]
+        mains = mains or [document]
+    in_main = [not mains] * len(sizes)
+    for main in mains:
+        in_main[main.start : main.stop] = [True] * len(main)
+    for index in notices:
+        in_main[index] = True
     return roles, in_main
 
 
-def _outermost_first(regions: Sequence[Region]) -> list[Region]:
-    return sorted(reversed(regions), key=lambda region: (region.start, -region.end))
+def _paint(regions: Sequence[Region], sizes: Sequence[int], titles: Sequence[int]) -> list[str]:
+    before = [0, *accumulate(sizes)]
+    main = next((region for region in regions if region.role == MAIN), None)
+    roles = [CONTENT] * len(sizes)
+    for region in sorted(reversed(regions), key=lambda region: (region.start, -region.end)):
+        if region.role == MAIN or _wraps_the_page(region, before, main, titles):
+            continue
+        if roles[region.start] in (CONTENT, ASIDE, NOTICE) and roles[region.start] != region.role:
+            roles[region.start : region.end] = [region.role] * (region.end - region.start)
+    return roles
+
+
+def _document(
+    weights: Sequence[int], before: Sequence[int], titles: Sequence[int], containers: Sequence[range]
+) -> range | None:
+    """On a page that is one long text, the smallest element with its title and nearly all its paragraphs."""
+    prose = [0, *accumulate(weight if weight > PARAGRAPH else 0 for weight in weights)]
+    if prose[-1] < max(LONG_DOCUMENT, 0.6 * before[-1]):
+        return None
+    for container in containers:
+        has_prose = prose[container.stop] - prose[container.start] >= 0.93 * prose[-1]
+        if has_prose and before[container.stop] - before[container.start] >= 0.8 * before[-1]:
+            title = max(
+                (title for title in titles if title < container.start and weights[title]), default=None
+            )
+            is_titled = any(title in container for title in titles)
+            return container if is_titled or title is None else range(title, container.stop)
+    return None
 
 
 def _wraps_the_page(
@@ -76,15 +100,3 @@ def _wraps_the_page(
             not region.start <= title < region.end for title in titles
         )
     return size > LITTLE_CONTENT or any(region.start <= title < region.end for title in titles)
-
-
-def _main_is_a_sliver(roles: Sequence[str], in_main: Sequence[bool], sizes: Sequence[int]) -> bool:
-    """Some pages mark only their title, or one panel, as the main region."""
-    inside = outside = 0
-    for role, is_inside, size in zip(roles, in_main, sizes, strict=True):
-        if role == CONTENT:
-            if is_inside:
-                inside += size + 1
-            else:
-                outside += size
-    return inside == 0 or outside > max(2 * inside, 2 * LITTLE_CONTENT)

@@ -66,7 +66,10 @@ _PATTERNS = (
         r"|(?:language|lang|locale) (?:switcher|selector|picker)|share (?:buttons|links|bar)"
         r"|social (?:links|share|icons))\b",
     ),
-    (ASIDE, r"\b(?:sidebar|masthead|(?:site|global) header)\b"),
+    (
+        ASIDE,
+        r"\b(?:sidebar|masthead|(?:site|global) header|newsletter (?:signup|form|box|popup|modal)|chat widget)\b",
+    ),
     (FOOTER, r"\b(?:site|global) footer\b"),
     (FOOT, r"^(?:(?:page|main) )?footer\b"),
     (HEAD, r"^header$"),
@@ -76,9 +79,14 @@ _NAMED = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _PATT
 _SUGGESTIVE = re.compile(
     "cook|consent|gdpr|trust|didomi|usercen|osano|cmplz|cky|iubenda|cc.w|(?<![a-z])ad|ads?$|spons|werb|publici"
     "|taboola|outbrain|relat|recom|trend|sell|most|popul|also|viewed|testim|nav|bread|pagin|pager|menu|toc|skip"
-    "|lang|locale|share|social|sidebar|head|foot|alert|notice|announce"
+    "|lang|locale|share|social|sidebar|head|foot|alert|notice|announce|newsl|chat"
 )
+_PANEL = re.compile(r"accordion|collaps|tab[-_]*(?:pane|content)|faq|answer", re.IGNORECASE)
 LONGEST_NAME = 80
+
+
+def is_panel(aria_role: str, names: str) -> bool:
+    return aria_role in ("tabpanel", "region") or _PANEL.search(names) is not None
 
 
 @lru_cache(maxsize=4096)

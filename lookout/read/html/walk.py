@@ -31,6 +31,7 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hi
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _LETTER = re.compile(r"\w")
 LARGEST_GROUP = 40  # blocks; more than this is a part of the page, not a row or a card
+SMALLEST_DOCUMENT = 8  # blocks
 LONGEST_PATH = 200
 LONGEST_MARKS = 200
 
@@ -63,6 +64,7 @@ class Walk:
         self._rows: list[list[Any]] = []
         self._regions: list[Region] = []
         self._titles: list[int] = []
+        self._containers: list[range] = []
         self._groups = 0
         # The block being gathered.
         self._parts: list[str] = []
@@ -96,7 +98,7 @@ class Walk:
     def blocks(self) -> tuple[Block, ...]:
         rows = self._rows
         sizes = [0 if row[_LINK_ONLY] else len(row[_TEXT]) for row in rows]
-        role_of, in_main = assign_roles(self._regions, sizes, self._titles)
+        role_of, in_main = assign_roles(self._regions, sizes, self._titles, self._containers)
         return tuple(
             Block(
                 text, CONTENT if always else role, tag, path, group, section, link, main, always, bare, marks
@@ -139,7 +141,7 @@ class Walk:
         for event, element in walker:
             if event == "start":
                 tag = element.tag
-                if tag in _UNSEEN and element is not top:
+                if tag in _UNSEEN and not (tag == "template" and element.get("shadowrootmode")):
                     walker.skip_subtree()
                     stack.append(None)
                     continue
@@ -188,6 +190,8 @@ class Walk:
                         _, _, start, tag_held, path, outer_names, outline = frame
                         if 1 < len(rows) - start <= LARGEST_GROUP and _is_row(element, tag, names_held):
                             self._group(start, outline)
+                        if len(rows) - start > SMALLEST_DOCUMENT:
+                            self._containers.append(range(start, len(rows)))
                         names_held = outer_names
                         if tag in _OWN_FRAME:
                             self._in_own_frame -= 1
@@ -217,7 +221,7 @@ class Walk:
         else:
             hidden = "style" in keys and bool(_HIDING_STYLE.search(element.get("style")))
         # A closed tab or accordion is one click from being seen.
-        if not hidden or element.get("role") in ("tabpanel", "region"):
+        if not hidden or roles.is_panel(element.get("role", ""), element.get("class", "")):
             return False
         self.hid_text = True
         return True
