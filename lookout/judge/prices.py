@@ -125,12 +125,7 @@ def _with_headline(edit: Edit) -> Edit:
     """For an edit in which one price became another: "Pro plan: $49 → $59 (+20%)"."""
     if edit.kind != "price" or edit.headline or not (edit.is_news and edit.before and edit.after):
         return edit
-    from lookout.read.product.money import prices_in
-
-    was, now = (
-        Counter((text[money.start : money.end], money.amount) for money in prices_in(text))
-        for text in (edit.before, edit.after)
-    )
+    was, now = _prices(edit.before), _prices(edit.after)
     gone, come = list(was - now), list(now - was)
     if len(gone) != 1 or len(come) != 1:
         return edit
@@ -140,6 +135,16 @@ def _with_headline(edit: Edit) -> Edit:
     name = shorten(edit.context or edit.after.partition(new_text)[0].strip(" :-–—|"), LONGEST_NAME)
     move = f"{old_text} → {new_text}{_percentage(old, new)}"
     return replace(edit, headline=f"{name}: {move}" if name else move)
+
+
+def _prices(text: str) -> Counter[tuple[str, Decimal]]:
+    """Each price as written and as a number. In data, a price has no sign."""
+    from lookout.read.product.money import amounts_in, prices_in, readings_of
+
+    if prices := prices_in(text):
+        return Counter((text[money.start : money.end], money.amount) for money in prices)
+    numbers = (text[money.start : money.end] for money in amounts_in(text))
+    return Counter((number, readings_of(number)[0]) for number in numbers)
 
 
 def _sign_of(price: str) -> str:

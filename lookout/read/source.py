@@ -33,6 +33,12 @@ class RuleError(ReadError):
     cause = Cause.RULES
 
 
+class NoMatchError(RuleError):
+    def __init__(self, selectors: tuple[str, ...]) -> None:
+        names = " or ".join(f"'{selector}'" for selector in selectors)
+        super().__init__(f"has nothing that matches {names}; see `lookout preview` and mend `select`")
+
+
 class MalformedError(ReadError):
     """The document is not of the kind that it seemed, so it is compared as text."""
 
@@ -45,8 +51,3 @@ def too_many(things: str) -> ReadError:
     return ReadError(
         f'has more than {MAX_BLOCKS:,} {things}; narrow it with `select`, or watch it with kind = "file"'
     )
-
-
-def no_match(selectors: tuple[str, ...]) -> RuleError:
-    names = " or ".join(f"'{selector}'" for selector in selectors)
-    return RuleError(f"has nothing that matches {names}; see `lookout preview` and mend `select`")

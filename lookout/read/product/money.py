@@ -7,13 +7,14 @@ from typing import NamedTuple
 CENT = Decimal("0.01")
 
 _BY_SIGN = {
-    "€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₩": "KRW", "₺": "TRY", "₴": "UAH", "₪": "ILS", "₫": "VND",
-    "฿": "THB", "₱": "PHP", "₦": "NGN", "₸": "KZT", "円": "JPY", "元": "CNY", "원": "KRW", "R$": "BRL",
-    "US$": "USD", "CA$": "CAD", "C$": "CAD", "CDN$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD",
-    "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON",
-    "Lei": "RON", "LEI": "RON", "лв": "BGN", "руб": "RUB", "грн": "UAH", "TL": "TRY", "Rp": "IDR", "RM": "MYR",
-    "kn": "HRK", "đ": "VND", "ر.س": "SAR", "د.إ": "AED", "euro": "EUR", "euros": "EUR", "Euro": "EUR",
-    "S/": "PEN", "бел. руб": "BYN", "تومان": "IRT", "ريال": "SAR", "บาท": "THB",
+    "€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₩": "KRW", "₺": "TRY", "₴": "UAH", "₪": "ILS",
+    "₫": "VND", "฿": "THB", "₱": "PHP", "₦": "NGN", "₸": "KZT", "円": "JPY", "元": "CNY", "원": "KRW",
+    "R$": "BRL", "US$": "USD", "CA$": "CAD", "C$": "CAD", "CDN$": "CAD", "AU$": "AUD", "A$": "AUD",
+    "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "zł": "PLN", "Kč": "CZK",
+    "Ft": "HUF", "lei": "RON", "Lei": "RON", "LEI": "RON", "лв": "BGN", "руб": "RUB", "грн": "UAH",
+    "TL": "TRY", "Rp": "IDR", "RM": "MYR", "kn": "HRK", "đ": "VND", "ر.س": "SAR", "د.إ": "AED",
+    "euro": "EUR", "euros": "EUR", "Euro": "EUR", "S/": "PEN", "бел. руб": "BYN", "تومان": "IRT",
+    "ريال": "SAR", "บาท": "THB",
 }  # fmt: skip
 # Signs that several countries share, by the last label of the shop's host; "" stands for any other.
 _BY_COUNTRY = {
@@ -90,7 +91,7 @@ def prices_in(text: str) -> list[Money]:
 
 
 def readings_of(value: object) -> list[Decimal]:
-    """What a price in markup or JSON may mean, the likelier first: "1.299" is about one, unless a person wrote it."""
+    """What a price in data may mean, the likelier first: "1.299" is about one, unless a person wrote it."""
     text = str(value).strip() if isinstance(value, str | int | float) and value is not True else ""
     readings = [money.amount for money in (prices_in(text[:80]) or amounts_in(text[:80]))[:1]]
     if _MACHINE_NUMBER.fullmatch(text):

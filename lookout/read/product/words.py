@@ -4,35 +4,38 @@ import re
 
 LONGEST_LABEL = 90  # characters; a longer block is prose that may speak of anything
 
-_OUT = """out of stock, out-of-stock, outofstock, sold out, soldout, not in stock, no stock, currently unavailable,
-temporarily unavailable, no longer available, no longer in stock, currently not available, is unavailable,
-is not available, discontinued, notify me when, email me when, back in stock soon, when back in stock,
-rupture de stock, en rupture, épuisé, actuellement indisponible, produit indisponible, plus disponible,
-plus en stock, pas en stock, ausverkauft, nicht auf lager, nicht vorrätig, nicht lieferbar, nicht mehr lieferbar,
-nicht mehr verfügbar, derzeit nicht verfügbar, zurzeit nicht verfügbar, vergriffen, agotado, agotada, sin stock,
-sin existencias, fuera de stock, esgotado, produto indisponível, fora de estoque, sem estoque, sem stock,
-esaurito, attualmente non disponibile, uitverkocht, niet op voorraad, niet leverbaar, niet meer leverbaar,
-slutsåld, slut i lager, ej i lager, udsolgt, utsolgt, ikke på lager, loppuunmyyty, ei varastossa,
-brak w magazynie, produkt niedostępny, wyprzedan, vyprodáno, není skladem, vypredané, nie je skladom,
-nie je na sklade, predaj skončil, predaj ukončený, prodej skončil, elfogyott, nincs készleten, nincs raktáron,
-stoc epuizat, ni na zalogi, razprodano, rasprodano, läbi müüdud, išparduota, tükendi, stokta yok,
-εξαντλήθηκε, нет в наличии, распродан, немає в наявності, изчерпан, 在庫切れ, 在庫なし, 売り切れ, 品切れ, 完売,
-缺货, 缺貨, 售罄, 无货, 已售完, 품절, hết hàng, stok habis, สินค้าหมด, نفدت الكمية, אזל מהמלאי"""
+_OUT = """out of stock, out-of-stock, outofstock, sold out, soldout, not in stock, no stock,
+currently unavailable, temporarily unavailable, no longer available, no longer in stock,
+currently not available, is unavailable, is not available, discontinued, notify me when, email me when,
+back in stock soon, when back in stock, rupture de stock, en rupture, épuisé, actuellement indisponible,
+produit indisponible, plus disponible, plus en stock, pas en stock, ausverkauft, nicht auf lager,
+nicht vorrätig, nicht lieferbar, nicht mehr lieferbar, nicht mehr verfügbar, derzeit nicht verfügbar,
+zurzeit nicht verfügbar, vergriffen, agotado, agotada, sin stock, sin existencias, fuera de stock,
+esgotado, produto indisponível, fora de estoque, sem estoque, sem stock, esaurito,
+attualmente non disponibile, uitverkocht, niet op voorraad, niet leverbaar, niet meer leverbaar, slutsåld,
+slut i lager, ej i lager, udsolgt, utsolgt, ikke på lager, loppuunmyyty, ei varastossa, brak w magazynie,
+produkt niedostępny, wyprzedan, vyprodáno, není skladem, vypredané, nie je skladom, nie je na sklade,
+predaj skončil, predaj ukončený, prodej skončil, elfogyott, nincs készleten, nincs raktáron, stoc epuizat,
+ni na zalogi, razprodano, rasprodano, läbi müüdud, išparduota, tükendi, stokta yok, εξαντλήθηκε,
+нет в наличии, распродан, немає в наявності, изчерпан, 在庫切れ, 在庫なし, 売り切れ, 品切れ, 完売, 缺货,
+缺貨, 售罄, 无货, 已售完, 품절, hết hàng, stok habis, สินค้าหมด, نفدت الكمية, אזל מהמלאי"""
 # These may be said of a colour, a chat or a delivery, so they count only as the whole of a label.
-_OUT_ALONE = """unavailable, not available, coming soon, notify me, indisponible, non disponible, nicht verfügbar,
-no disponible, indisponível, non disponibile, niet beschikbaar, niedostępny, nedostupné, nedostupný,
-indisponibil, недоступен, غير متوفر"""
+_OUT_ALONE = """unavailable, not available, coming soon, notify me, indisponible, non disponible,
+nicht verfügbar, no disponible, indisponível, non disponibile, niet beschikbaar, niedostępny, nedostupné,
+nedostupný, indisponibil, недоступен, غير متوفر"""
 _IN = """in stock, instock, en stock, auf lager, sofort lieferbar, vorrätig, em estoque, em stock,
-disponibilità immediata, op voorraad, i lager, på lager, varastossa, w magazynie, skladem, skladom, na sklade,
-készleten, raktáron, în stoc, in stoc, na zalogi, stokta, в наличии, в наявності, 在庫あり, 有货, 有貨, 现货"""
+disponibilità immediata, op voorraad, i lager, på lager, varastossa, w magazynie, skladem, skladom,
+na sklade, készleten, raktáron, în stoc, in stoc, na zalogi, stokta, в наличии, в наявності, 在庫あり,
+有货, 有貨, 现货"""
 _IN_ALONE = "available, available now, disponible, disponibile, disponível, verfügbar, lieferbar, dostępny"
 _BUY = """add to cart, add to basket, add to bag, add to trolley, add to shopping, add to your, add to my,
 buy now, buy it now, ajouter au panier, acheter, in den warenkorb, in den einkaufswagen, jetzt kaufen,
-añadir al carrito, añadir a la cesta, agregar al carr, comprar, adicionar ao, aggiungi al carrello, acquista,
-in winkelwagen, in winkelmand, aan winkelwagen, lägg i varukorg, læg i kurv, legg i handlekurv, ostoskoriin,
-do koszyka, do košíku, do košíka, koupit, kúpiť, kosárba, adaugă în coș, adauga in cos, v košarico, u košaricu,
-ostukorvi, į krepšelį, sepete ekle, στο καλάθι, в корзину, купить, купити, カートに入れる, カートに追加,
-加入购物车, 加入購物車, 立即购买, 장바구니 담기, 구매하기, thêm vào giỏ, mua ngay, أضف إلى, הוסף לסל"""
+añadir al carrito, añadir a la cesta, agregar al carr, comprar, adicionar ao, aggiungi al carrello,
+acquista, in winkelwagen, in winkelmand, aan winkelwagen, lägg i varukorg, læg i kurv, legg i handlekurv,
+ostoskoriin, do koszyka, do košíku, do košíka, koupit, kúpiť, kosárba, adaugă în coș, adauga in cos,
+v košarico, u košaricu, ostukorvi, į krepšelį, sepete ekle, στο καλάθι, в корзину, купить, купити,
+カートに入れる, カートに追加, 加入购物车, 加入購物車, 立即购买, 장바구니 담기, 구매하기, thêm vào giỏ,
+mua ngay, أضف إلى, הוסף לסל"""
 
 
 def _phrases(listed: str) -> tuple[str, ...]:
