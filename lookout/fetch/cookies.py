@@ -26,7 +26,14 @@ _FIELDS = (
 
 def _owner(request: Request) -> str:
     """A session belongs to the request that began it. With new credentials, it must not outvote them."""
-    parts = (request.url, request.headers, request.cookies, request.auth, request.browser)
+    parts = (
+        request.url,
+        request.headers,
+        request.cookies,
+        request.auth,
+        request.browser,
+        request.redirect_only,
+    )
     return hashlib.sha256(json.dumps([parts, [step.value for step in request.steps]]).encode()).hexdigest()
 
 

@@ -47,11 +47,11 @@ def too_large(limit: int) -> FetchError:
 
 
 @asynccontextmanager
-async def deadline(limit: timedelta, waiting_for: Callable[[], str] = str) -> AsyncIterator[None]:
+async def deadline(limit: timedelta, waiting_for: Callable[[], str] = str) -> AsyncIterator[asyncio.Timeout]:
     seconds = limit.total_seconds()
     try:
-        async with asyncio.timeout(seconds):
-            yield
+        async with asyncio.timeout(seconds) as timeout:
+            yield timeout
     except TimeoutError:
         message = f"timed out after {round(seconds, 3):g} second{'' if seconds == 1 else 's'}"
         what = waiting_for()

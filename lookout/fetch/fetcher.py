@@ -4,10 +4,12 @@ import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 from lookout.fetch.addresses import Resolver, system_resolver
+from lookout.fetch.browser.chromium import Chromium
+from lookout.fetch.browser.experiment import Rendering, run_experiments
+from lookout.fetch.browser.rendering import fetch_rendered, observe
 from lookout.fetch.cookies import Jar, pack_session, unpack_session
 from lookout.fetch.failing import FetchError, conceal, deadline
 from lookout.fetch.hops import Credentials, web_url
@@ -42,6 +44,7 @@ class Fetcher:
         self._wire = Wire(resolver or system_resolver)
         self._records = Records(ledger, clock)
         self._workers = Workers(manners.concurrency)
+        self._chromium = Chromium(clock)
         self._pacer = Pacer(manners, self._records, clock, before_send)
         self._permission = Permission(self._wire, self._pacer, self._records, clock)
 
@@ -61,12 +64,12 @@ class Fetcher:
     async def probe(self, watch: Watch) -> Fetched | Failure:
         """Ask the watch's site for a page that cannot exist. A 404 is an answer, not a failure."""
         try:
-            url = str(
-                httpx.URL(watch.request.url if _url_of(watch) else "").join(f"/{secrets.token_hex(16)}")
-            )
+            _url_of(watch)
             request = replace(
                 watch.request,
-                **{"url": url, "method": "GET", "body": None},
+                url=str(httpx.URL(watch.request.url).join(f"/{secrets.token_hex(16)}")),
+                method="GET",
+                body=None,
                 redirect_only=False,
                 await_page=True,
                 wait_for=None,
@@ -76,15 +79,32 @@ class Fetcher:
         except FetchError as error:
             return _shown(error, watch)
 
+    async def experiment(self, watch: Watch, hosts: Iterable[str]) -> dict[str, Experiment]:
+        """Whether the page needs each host. Every rendering is a fetch, and waits its turn."""
+
+        async def render(blocked_host: str | None) -> Rendering:
+            async with self._visit(watch, self._chromium.tabs, aside=True) as visit:
+                session = await self._session(watch) if watch.request.browser else None
+                return await observe(self._chromium, visit, session, blocked_host)
+
+        hosts = list(dict.fromkeys(hosts))
+        try:
+            results = await run_experiments(render, hosts) if hosts else {}
+        except FetchError as error:
+            results = dict.fromkeys(hosts, Experiment(None, f"the watch {error.failure.message}"))
+        return {host: replace(results[host], detail=_safe(results[host].detail, watch)) for host in hosts}
+
     async def close_idle(self) -> None:
         self._wire.close_idle()
         self._pacer.forget_idle()
         self._permission.forget_old()
         self._records.forget()
+        await self._chromium.close_idle()
 
     async def aclose(self) -> None:
         await self._permission.aclose()
         await self._records.aclose()
+        await self._chromium.aclose()
         self._wire.close_idle(older_than=0)
 
     async def _fetch(
@@ -96,19 +116,34 @@ class Fetcher:
         force: bool = False,
         aside: bool = False,
     ) -> Fetched:
-        async with self._visit(watch, self._workers, urgent, force, aside) as visit:
-            state = unpack_session(watch.request, await self._ledger.session(watch.name)) or {}
-            jar = Jar(state)
+        rendered = watch.request.browser and not watch.request.redirect_only
+        workers = self._chromium.tabs if rendered else self._workers
+        async with self._visit(watch, workers, urgent=urgent, force=force, aside=aside) as visit:
+            before = await self._session(watch)
+            if rendered:
+                fetched, after = await fetch_rendered(self._chromium, visit, before)
+                await self._keep_session(visit, before, after)
+                return fetched
+            jar = Jar(before)
             try:
                 async with deadline(visit.manners.timeout):
-                    return await fetch_plainly(visit, jar, validators)
-            finally:
-                if not aside and jar.state() != state:
-                    await self._ledger.save_session(watch.name, pack_session(watch.request, jar.state()))
+                    fetched = await fetch_plainly(visit, jar, validators)
+            except FetchError:
+                await self._keep_session(visit, before, jar.state())
+                raise
+            await self._keep_session(visit, before, jar.state())
+            return fetched
+
+    async def _session(self, watch: Watch) -> Any:
+        return unpack_session(watch.request, await self._ledger.session(watch.name))
+
+    async def _keep_session(self, visit: Visit, before: Any, after: Any) -> None:
+        if after != (before or {}) and not visit.aside:
+            await self._ledger.save_session(visit.watch.name, pack_session(visit.watch.request, after))
 
     @asynccontextmanager
     async def _visit(
-        self, watch: Watch, workers: Workers, urgent: bool, force: bool, aside: bool
+        self, watch: Watch, workers: Workers, *, aside: bool, urgent: bool = False, force: bool = False
     ) -> AsyncIterator[Visit]:
         request, url = watch.request, _url_of(watch)
         credentials = Credentials(request, url)
@@ -141,4 +176,8 @@ def _url_of(watch: Watch) -> httpx.URL:
 
 
 def _shown(error: FetchError, watch: Watch) -> Failure:
-    return replace(error.failure, message=inert(conceal(error.failure.message, watch.secrets)))
+    return replace(error.failure, message=_safe(error.failure.message, watch))
+
+
+def _safe(text: str, watch: Watch) -> str:
+    return inert(conceal(text, watch.secrets))

@@ -27,12 +27,16 @@ def web_url(text: str) -> httpx.URL | None:
     """The URL without credentials or fragment, if it is one that can be fetched."""
     try:
         url = httpx.URL(text)
-        valid = url.scheme in DEFAULT_PORTS and url.host and 0 < (url.port or 80) < 65536
+        valid = url.scheme in DEFAULT_PORTS and _is_host(url) and (url.port is None or 0 < url.port < 65536)
         if valid and ("@" in text or "#" in text):
             url = url.copy_with(userinfo=b"", fragment=None)
     except (httpx.InvalidURL, ValueError):
         return None
     return url if valid else None
+
+
+def _is_host(url: httpx.URL) -> bool:
+    return bool(url.host) and b"%" not in url.raw_host
 
 
 def digest_of(url: httpx.URL) -> str:

@@ -38,11 +38,9 @@ def _spare_sockets() -> int:
 class Workers:
     """A slow fetch goes on without its worker, as long as there are not too many of those."""
 
-    def __init__(
-        self, places: int, *, patience: float = SILENT_SECONDS, most_slow: int | None = None
-    ) -> None:
+    def __init__(self, places: int, *, patience: float | None = None, most_slow: int | None = None) -> None:
         self.line = Line(places)
-        self.patience = patience
+        self.patience = patience or SILENT_SECONDS
         self.room_for_slow = _spare_sockets() if most_slow is None else most_slow
 
 
@@ -61,7 +59,7 @@ class Turn:
     def __init__(self, ticket: Ticket, site_line: Line | None) -> None:
         self.site = Place(site_line) if site_line else None
         self.worker = Place(ticket.workers.line)
-        self.dripping = False
+        self.on_drip: Callable[[], object] = self.leave_site
         self._workers = ticket.workers
         self._slow = False
         self._timers: list[asyncio.TimerHandle] = []
@@ -87,9 +85,8 @@ class Turn:
         self._timers.append(asyncio.get_running_loop().call_later(seconds, action))
 
     def _drip(self) -> None:
-        self.dripping = True
         self._free_worker()
-        self.leave_site()
+        self.on_drip()
 
     def _free_worker(self) -> None:
         if self.worker.held and self._workers.room_for_slow:
@@ -195,7 +192,9 @@ class Pacer:
 
     @asynccontextmanager
     async def _leased(self, site: str, turn: Turn) -> AsyncIterator[None]:
-        renewal = asyncio.create_task(self._renew(site, turn))
+        dripping = asyncio.Event()
+        turn.on_drip = dripping.set
+        renewal = asyncio.create_task(self._renew(site, turn, dripping))
         cancelled = False
         try:
             yield
@@ -208,12 +207,16 @@ class Pacer:
             if not cancelled:
                 await self._stamp(site, timedelta(0))
 
-    async def _renew(self, site: str, turn: Turn) -> None:
-        while True:
-            await asyncio.sleep(RENEW_SECONDS)
-            if turn.dripping:
-                return
-            await self._stamp(site, LEASE)
+    async def _renew(self, site: str, turn: Turn, dripping: asyncio.Event) -> None:
+        """Keep the lease until the reply ends or drips. One that drips counts as given."""
+        while not dripping.is_set():
+            try:
+                async with asyncio.timeout(RENEW_SECONDS):
+                    await dripping.wait()
+            except TimeoutError:
+                await self._stamp(site, LEASE)
+        await self._stamp(site, timedelta(0))
+        turn.leave_site()
 
     async def _stamp(self, site: str, ahead: timedelta) -> None:
         # The lease stands in for a time that cannot be written, and the page in hand is not lost over it.

@@ -76,7 +76,7 @@ class Permission:
         read_before = self._read_here.get(ticket.site)
         delay = robots.crawl_delay((await self._records.get(ticket.site)).robots or "")
         async with self._pacer.turn(replace(ticket, urgent=True, crawl_delay=min(delay, LONGEST_WAIT))):
-            if self._read_here.get(ticket.site) != read_before:  # a redirect fetched it meanwhile
+            if self._read_here.get(ticket.site) not in (None, read_before):  # a redirect fetched it meanwhile
                 return (await self._records.get(ticket.site)).robots or ""
             return await self._download_once(url, ticket.site, asker)
 

@@ -116,6 +116,7 @@ class Shared(Generic[T]):
         running = list(self._running.values())
         self._running.clear()
         for task, answers in running:
-            for future in (task, *answers):
-                future.cancel()
+            task.cancel()
+            for answer in answers:
+                answer.cancel()
         await asyncio.gather(*(task for task, _ in running), return_exceptions=True)

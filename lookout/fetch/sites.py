@@ -10,7 +10,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def site_of(url: str) -> str:
-    """The URL's "host:port". A URL that has none, such as one with `${NAME}` for a port, stands for itself."""
+    """The URL's "host:port". One that has none, as with `${NAME}` for a port, stands for itself."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)

@@ -38,7 +38,7 @@ def failure_of(status: int, headers: Mapping[str, str]) -> Failure | None:
     """Why this reply is not the page, if it is not. Names of headers are in lower case."""
     for name in _CHALLENGES.keys() & headers.keys():
         if any(mark in headers[name].lower() for mark in _CHALLENGES[name]):
-            message = f"is blocked by a firewall's challenge ({status_in_words(status)}), which Lookout does not solve"
+            message = f"is blocked by a firewall ({status_in_words(status)}); Lookout solves no challenge"
             return Failure(Cause.BLOCKED, message)
     if status in SUCCESS:
         return None

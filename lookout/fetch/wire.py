@@ -184,13 +184,13 @@ def _proxy(address: str, ca_file: Path | None) -> httpcore.Proxy:
 
 async def _ask(connection: httpcore.AsyncConnectionInterface, hop: Hop) -> httpcore.Response:
     """Errors of the protocol quote what was sent or received, so their words are never passed on."""
-    scheme, host, port = origin_of(hop.url)
-    headers = {"Host": hop.url.netloc.decode()} | hop.headers
+    url = hop.url
+    headers = {"Host": url.netloc.decode()} | hop.headers
     if hop.body is not None or hop.method in ("POST", "PUT", "PATCH"):
         headers["Content-Length"] = str(len(hop.body or b""))
     request = httpcore.Request(
         hop.method,
-        httpcore.URL(scheme=scheme, host=host, port=port, target=hop.url.raw_path),
+        httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
         headers=[(name.encode(), _header_bytes(value)) for name, value in headers.items()],
         content=hop.body,
     )
