@@ -20,7 +20,8 @@ def crowded_sites(config: Config, now: datetime) -> dict[str, str]:
         delay = delay_for(config.manners, watches[0].request.url)
         if sum(delay / schedule.interval(watch, now, config.timezone) for watch in watches) > 1:
             warnings[site] = (
-                f"the schedule of {plural(len(watches), 'watch', 'watches')} on {scrub(site, watches[0].secrets)} "
+                f"the schedule of {plural(len(watches), 'watch', 'watches')} "
+                f"on {scrub(site, watches[0].secrets)} "
                 f"cannot fit with {span(delay.total_seconds())} between fetches, so checks will be late. "
                 "Lengthen `every`, or shorten `host_delay`."
             )

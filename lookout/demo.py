@@ -25,7 +25,8 @@ class Shop:
         if path not in pages:
             return None
         title, content = pages[path]()
-        return f"""<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title} | Harbour Goods</title>
+        return f"""<!doctype html><html lang="en"><head><meta charset="utf-8">
+<title>{title} | Harbour Goods</title>
 <meta name="csrf-token" content="{secrets.token_hex(16)}"></head><body>
 <nav><a href="/pricing">Pricing</a> <a href="/kettle">Shop</a> <a href="/releases">Releases</a></nav>
 <aside class="advert">Advertisement: {random.choice(_ADVERTS)}</aside>

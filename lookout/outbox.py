@@ -34,7 +34,8 @@ class Undelivered:
 
     def __str__(self) -> str:
         then = "`lookout alerts --resend` tries again" if self.refusal.permanent else "it will be tried again"
-        return f"Not delivered: {self.channel.label} {self.refusal.message.rstrip('.')}. The alert is kept; {then}."
+        cause = f"{self.channel.label} {self.refusal.message.rstrip('.')}"
+        return f"Not delivered: {cause}. The alert is kept; {then}."
 
 
 class Outbox:
@@ -55,7 +56,7 @@ class Outbox:
 
     def deliver(self, channel: Channel, zone: tzinfo, hurry: bool = False) -> list[Undelivered]:
         """Send one channel its alerts, until one must wait. It blocks."""
-        lock = presence.file_lock(self._store, f"outbox-{channel.key}")
+        lock = presence.file_lock(self._store.path, f"outbox-{channel.key}")
         if not presence.try_lock(lock, OTHER_SENDER_SECONDS if hurry else 0):
             return []
         problems: list[Undelivered] = []

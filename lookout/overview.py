@@ -81,7 +81,8 @@ def delivery_troubles(app: App) -> list[str]:
         cause = f"{labels[backlog.channel]} {str(backlog.error).rstrip('.')}"
         if backlog.refused:
             troubles.append(
-                f"{plural(backlog.refused, 'alert')} refused: {cause}. Mend it, then `lookout alerts --resend`."
+                f"{plural(backlog.refused, 'alert')} refused: {cause}. "
+                "Once that is mended, run `lookout alerts --resend`."
             )
         if backlog.waiting:
             troubles.append(f"{plural(backlog.waiting, 'alert')} waiting to be sent again: {cause}.")

@@ -85,7 +85,7 @@ class _Commands(click.Group):
         from lookout.text import inert
 
         click.echo(f"Error: {inert(message)}", err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

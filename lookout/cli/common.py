@@ -39,10 +39,10 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
-def config_path() -> Path:
+def config_path(*, create: bool = False) -> Path:
     from lookout import config
 
-    located = config.locate(click.get_current_context().find_root().obj)
+    located = config.locate(click.get_current_context().find_root().obj, create=create)
     if located.created:
         say(f"Created {located.path}, where your watches and settings are kept.")
     if located.hint:
@@ -50,17 +50,17 @@ def config_path() -> Path:
     return located.path
 
 
-def load_config() -> Config:
+def load_config(*, create: bool = False) -> Config:
     from lookout import config
 
-    return config.load(config_path())
+    return config.load(config_path(create=create))
 
 
-def open_app() -> App:
+def open_app(*, create: bool = False) -> App:
     """The application on the user's configuration. It is closed when the command ends."""
     from lookout.app import App
 
-    return click.get_current_context().with_resource(App(load_config()))
+    return click.get_current_context().with_resource(App(load_config(create=create)))
 
 
 @contextmanager

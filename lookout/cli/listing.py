@@ -23,7 +23,7 @@ _COLOURS = {"ok": "green", "failing": "red", "limited": "yellow"}
 def list_command(tag: str | None, as_json: bool) -> None:
     """Show each watch's health, last change and next check.
 
-    Told counts the change alerts that it raised, and Held the checks whose changes were all held back as noise.
+    Told counts its change alerts, and Held the checks whose changes were all held back as noise.
     """
     app = open_app()
     views = [view for view in watch_views(app) if tag is None or tag in view.watch.tags]

@@ -33,14 +33,14 @@ verbose_option = click.option(
 def run_command(urls: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     """Watch in the foreground until Ctrl-C, adding any URLs first.
 
-    Alerts are printed here and sent to your channels. Edits to the configuration are picked up as you save them.
+    Alerts are printed here and sent to your channels. Edits to the configuration apply as you save them.
     To keep watching after you log out, see `lookout service install`.
     """
     from lookout.config.urls import normalise_url
     from lookout.daemon import Daemon
 
     wanted = list(dict.fromkeys(map(normalise_url, urls)))
-    app = open_app()
+    app = open_app(create=bool(urls))
     if new := [url for url in wanted if not app.watching(url)]:
         for watch in app.add([{"url": url} for url in new]):
             say(f"Added {watch.name}: {watch.url}")

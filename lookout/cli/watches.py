@@ -32,7 +32,7 @@ def add_command(url: str, as_json: bool, **options: Any) -> None:
       lookout add example.com/pricing
       lookout add example.com/jobs --every 15m --select '#openings'
 
-    Options that take a selector, pattern, header or tag can be repeated. The configuration file has more keys.
+    Selectors, patterns, headers and tags can be repeated. The configuration file has more keys.
     """
     from lookout.config.urls import normalise_url
     from lookout.crowding import crowded_sites
@@ -44,7 +44,7 @@ def add_command(url: str, as_json: bool, **options: Any) -> None:
     table = {"url": normalise_url(url), **table_of(options)}
     if table.get("detector", "adaptive") not in bundled_detectors():
         table["detector"] = str(detector_path(table["detector"]))
-    app = open_app()
+    app = open_app(create=True)
     if len(table) == 1 and (watch := app.watching(table["url"])):
         say(f"That page is already watched, as {watch.name}. Give a --name to watch it a second way.")
     else:

@@ -7,12 +7,13 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from lookout import notify
 from lookout.app import App
 from lookout.check import Result
 from lookout.check.detectors import Detectors
-from lookout.daemon.ticker import Ticker
+from lookout.daemon.ticker import Job, Ticker
 from lookout.errors import ConfigError, LookoutError, StoreError
 from lookout.model.alert import Alert, AlertKind, new_alert_id
 from lookout.model.settings import Channel
@@ -59,8 +60,8 @@ class Daemon:
     def stop(self) -> None:
         self._stopping.set()
 
-    async def run(self, beside: Sequence[Callable[[], Awaitable[None]]] = ()) -> None:
-        """Run until a signal or `stop`, or until one of the coroutines `beside` ends. They are then cancelled."""
+    async def run(self, beside: Sequence[Job] = ()) -> None:
+        """Run until a signal, `stop`, or the end of a coroutine `beside` it. The others are cancelled."""
         app = self._app
         with _on_signals(self.stop), presence.sole_daemon(app.store, app.clock()):
             stopping = asyncio.create_task(self._stopping.wait())
@@ -76,12 +77,12 @@ class Daemon:
                     await asyncio.wait(self._sending.values(), timeout=LAST_DELIVERIES)
                 await app.stop_checking()
 
-    async def _work(self, beside: Sequence[Callable[[], Awaitable[None]]]) -> None:
+    async def _work(self, beside: Sequence[Job]) -> None:
         app = self._app
         await in_thread(app.store.verify)
         detectors = await self._take_up()
         detectors.require_one_to_run(self._by_id.values())
-        jobs = {
+        jobs: dict[Job, float] = {
             self._tick: TICK,
             self._show_life: presence.PULSE.total_seconds(),
             self._beat: 60.0,
@@ -197,7 +198,9 @@ class Daemon:
         await asyncio.sleep(60)  # the first checks go first
         from lookout.store.retention import prune
 
-        await in_thread(prune, self._app.store, self._app.config.retention, self._app.clock())
+        await in_thread(
+            prune, self._app.store, self._app.config.retention, self._app.clock(), self._stopping.is_set
+        )
 
     def _complain(self, error: Exception) -> None:
         self._say_seldom(f"Error: {error if isinstance(error, LookoutError) else repr(error)}")
@@ -218,7 +221,7 @@ class Daemon:
             self._voice.say(message)
 
 
-async def _cancel(tasks: Sequence[asyncio.Future[None] | asyncio.Future[bool]]) -> None:
+async def _cancel(tasks: Sequence[asyncio.Future[Any]]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)

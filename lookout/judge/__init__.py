@@ -80,10 +80,10 @@ class _Check:
             screened = screen(self.site_screen, screening, state)
             if isinstance(screened, Need):
                 return screened
-            state, said, failure = screened
-            if failure:
-                return self.failed(failure, snapshot, state, said)
-            notices += said
+            state, found = screened
+            if found.failure:
+                return self.failed(found.failure, snapshot, state, found.notices)
+            notices += found.notices
 
         changes = find_changes(
             self.watch, state, self.evidence, Versions(snapshot, page, state.seen, before), self.now
@@ -139,9 +139,11 @@ class _Check:
         screened = screen(self.site_screen, screening, state)
         if isinstance(screened, Need):
             return screened
-        state, notices, conviction = screened
-        may_be_rewrite = conviction is None and bool(screening.wrong and screening.wrong.may_be_rewrite)
-        return self.failed(conviction or failure, snapshot, state, notices, may_be_rewrite=may_be_rewrite)
+        state, found = screened
+        may_be_rewrite = found.failure is None and bool(screening.wrong and screening.wrong.may_be_rewrite)
+        return self.failed(
+            found.failure or failure, snapshot, state, found.notices, may_be_rewrite=may_be_rewrite
+        )
 
     def failed(
         self,
@@ -176,7 +178,7 @@ class _Check:
         screened = screen(names, self.screening(page), state)
         if isinstance(screened, Need):
             return screened
-        state, found, _ = screened
+        state, found = screened
         troubles = {name: said for name, said in state.troubles.items() if name in self.watch.screens}
         if self.evidence.gate_hold:
             troubles["gate"] = self.evidence.gate_hold
@@ -184,13 +186,13 @@ class _Check:
         folded, rhythm, pulsed = follow_rhythm(
             edits, state.memory.get("rhythm", {}), self.watch, self.now, state.checked_at
         )
-        edits = tuple(folded)
+        edits = (*folded, *(safe_edit(record, self.watch.secrets) for record in found.records))
         notices = (
             *health.after_success(state.health, self.now),
             *health.new_troubles(self.stored.troubles, troubles),
             *notices,
             *_change_notice(edits),
-            *found,
+            *found.notices,
             *pulsed,
         )
         state = replace(

@@ -14,7 +14,7 @@ def safe(text: str, secrets: tuple[str, ...]) -> str:
 def safe_edit(edit: Edit, secrets: tuple[str, ...]) -> Edit:
     texts = {name: getattr(edit, name) for name in ("before", "after", "context", "link", "headline")}
     changed = {name: made for name, text in texts.items() if text and (made := safe(text, secrets)) != text}
-    return replace(edit, **changed) if changed else edit  # type: ignore[arg-type]
+    return replace(edit, **changed) if changed else edit
 
 
 def safe_notice(notice: Notice, secrets: tuple[str, ...]) -> Notice:

@@ -3,19 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lookout.model.alert import Notice
-from lookout.model.fetching import Failure
-from lookout.model.screening import Need, Screening
+from lookout.model.screening import Need, Screened, Screening
 from lookout.model.state import WatchState
 from lookout.screens import run_screen
 
 
 def screen(
     names: Iterable[str], screening: Screening, state: WatchState
-) -> tuple[WatchState, tuple[Notice, ...], Failure | None] | Need:
+) -> tuple[WatchState, Screened] | Need:
     memory, troubles = dict(state.memory), dict(state.troubles)
-    notices: tuple[Notice, ...] = ()
-    failure = None
+    found = Screened({})
     for name in names:
         try:
             answer = run_screen(name, replace(screening, memory=memory.get(name, {})))
@@ -28,6 +25,10 @@ def screen(
             troubles.pop(name, None)
         if answer.memory or name in memory:
             memory[name] = answer.memory
-        notices += answer.notices
-        failure = failure or answer.failure
-    return replace(state, memory=memory, troubles=troubles), notices, failure
+        found = Screened(
+            {},
+            found.notices + answer.notices,
+            found.failure or answer.failure,
+            found.records + answer.records,
+        )
+    return replace(state, memory=memory, troubles=troubles), found

@@ -86,7 +86,8 @@ class Store:
             migrations.create_private(self.path)
         except OSError as error:
             raise UnusableStoreError(
-                f"The database {self.path} cannot be created: {error.strerror}. Set `database` to another place."
+                f"The database {self.path} cannot be created: {error.strerror}. "
+                "Set `database` to another place."
             ) from error
         latest = len(steps) + 1
         with closing(self._connect()) as raw:
@@ -143,9 +144,9 @@ _CURES = {
     sqlite3.SQLITE_BUSY: _LOCKED,
     sqlite3.SQLITE_LOCKED: _LOCKED,
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space; nothing stored is lost.",
-    sqlite3.SQLITE_IOERR: "cannot be written: the disk is full or failing. Free some space; nothing stored is lost.",
+    sqlite3.SQLITE_IOERR: "cannot be written: the disk is full or failing. Free some space.",
     sqlite3.SQLITE_READONLY: "is read-only. Make the file and its folder writable for this user.",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it is a file, in a folder that this user may write.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it is a file, in a folder that you may write.",
 }
 
 

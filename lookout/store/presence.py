@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lookout.errors import UsageError
@@ -34,10 +35,10 @@ class Presence:
         return f"process {self.pid} on {self.host}, since {iso(self.started_at)}"
 
 
-def file_lock(store: Store, name: str) -> BaseFileLock:
+def file_lock(database: Path, name: str) -> BaseFileLock:
     from filelock import FileLock
 
-    path = store.path.resolve()
+    path = database.resolve()
     folder = path.with_name(f"{path.name}.locks")
     folder.mkdir(mode=0o700, exist_ok=True)
     return FileLock(folder / name, mode=0o600, thread_local=False)
@@ -55,7 +56,7 @@ def try_lock(lock: BaseFileLock, seconds: float = 0) -> bool:
 def sole_daemon(store: Store, now: datetime) -> Iterator[None]:
     import socket
 
-    lock = file_lock(store, "daemon")
+    lock = file_lock(store.path, "daemon")
     # The short wait is for a command that holds the lock for an instant, to see if it is free.
     if not try_lock(lock, 1):
         raise UsageError(
@@ -80,7 +81,7 @@ def pulse(store: Store, now: datetime) -> None:
 def running_daemon(store: Store) -> Presence | None:
     if (recorded := _recorded(store)) is None:
         return None
-    lock = file_lock(store, "daemon")
+    lock = file_lock(store.path, "daemon")
     if try_lock(lock):
         lock.release()
         return None

@@ -1,4 +1,4 @@
-"""Writes what checks found. A snapshot, its state, its alerts and their deliveries land together or not at all."""
+"""Writes what checks found. A snapshot, its state, alerts and deliveries land together or not at all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -92,6 +92,7 @@ def _record(connection: Connection, finding: Finding, outcome: Outcome) -> tuple
             "trouble": " ".join(state.troubles.values()) or None,
             "etag": state.validators.etag,
             "last_modified": state.validators.last_modified,
+            "validated_target": state.validators.target,
             "seen_id": id_of(state.seen),
             "told_id": id_of(state.told),
             "former_id": id_of(state.former),

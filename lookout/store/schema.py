@@ -63,6 +63,7 @@ watches = Table(
     Column("changes_held", Integer, nullable=False, server_default="0"),
     Column("etag", Text),
     Column("last_modified", Text),
+    Column("validated_target", Text),
     # Snapshots that the next check needs. Pruning must keep them.
     Column("seen_id", Integer),
     Column("told_id", Integer),

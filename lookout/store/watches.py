@@ -61,6 +61,7 @@ _TICKETS = select(
     _W.due_at,
     _W.etag,
     _W.last_modified,
+    _W.validated_target,
     func.json_extract(_W.state, "$.keys.request"),
 )
 _DUE = select(_W.id).where(_W.due_at <= bindparam("until")).order_by(_W.due_at)
@@ -69,9 +70,14 @@ _STATE = select(
     _W.state,
     _W.etag,
     _W.last_modified,
+    _W.validated_target,
     exists().where(lessons.c.watch_id == _W.id).label("taught"),
 ).where(_W.id == bindparam("id"))
 _STANDINGS = select(*(_W[name] for name in Standing.__slots__[:-1]), _W.state[("memory", "rhythm")])
+
+
+def _validators(row: Any) -> Validators:
+    return Validators(row.etag, row.last_modified, row.validated_target)
 
 
 def _plan(watch: Watch, zone: tzinfo) -> str:
@@ -141,9 +147,7 @@ def tickets(store: Store, ids: list[int]) -> dict[int, Ticket]:
     with store.read() as connection:
         for start in range(0, len(ids), 500):
             for row in connection.execute(_TICKETS.where(_W.id.in_(ids[start : start + 500]))):
-                found[row.id] = Ticket(
-                    row.id, row.name, row.revision, row.due_at, Validators(*row[4:6]), row[6]
-                )
+                found[row.id] = Ticket(row.id, row.name, row.revision, row.due_at, _validators(row), row[-1])
     return found
 
 
@@ -159,7 +163,7 @@ def state_of(store: Store, watch_id: int) -> tuple[int, WatchState, tuple[Lesson
             taught = tuple(
                 Lesson(*each) for each in connection.execute(query.where(lessons.c.watch_id == watch_id))
             )
-    state = load_state(row.state, Validators(row.etag, row.last_modified), partial(lazy_body, store))
+    state = load_state(row.state, _validators(row), partial(lazy_body, store))
     return row.revision, state, taught
 
 
@@ -167,7 +171,8 @@ def standings(store: Store, name: str | None = None) -> dict[str, Standing]:
     """By name. Watches that were removed from the configuration are here too."""
     query = _STANDINGS if name is None else _STANDINGS.where(_W.name == name)
     with store.read() as connection:
-        return {row.name: Standing(*row[:]) for row in connection.execute(query)}
+        rows: Any = connection.execute(query).all()
+    return {row.name: Standing(*row) for row in rows}
 
 
 def muted_vitals(store: Store) -> dict[int, tuple[str, ...]]:
