@@ -147,8 +147,15 @@ def _differences(old: Item, new: Item, content: Callable[[Block], Hashable]) -> 
     _, old, new = _matched(old, new, content)
     changed, removed, added = _matched(old, new, lambda block: block.path)
     yield from changed
-    yield from ((None, block) for block in added)
-    yield from ((block, None) for block in removed)
+    yield from ((None, block) for block in _names_first(added))
+    yield from ((block, None) for block in _names_first(removed))
+
+
+def _names_first(blocks: Item) -> Item:
+    """The first edit makes the summary, and of a whole new item that should be what it is called."""
+    if not blocks or not blocks[0].group:
+        return blocks
+    return sorted(blocks, key=lambda block: not block.path.lower().endswith(("name", "title")))
 
 
 def _without_regrouped(pairs: list[Pair], content: Callable[[Block], Hashable]) -> list[Pair]:

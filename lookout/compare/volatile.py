@@ -24,13 +24,11 @@ def why_volatile(path: str, before: str, after: str, comparison: Comparison) -> 
     if _OF_THE_REPLY.fullmatch(name):
         return "token"
     was, moment = _moment(before), _moment(after)
-    if (
-        was
-        and moment
-        and (_CLOCK_NAME.fullmatch(name) or (was < moment and abs(moment - now) <= CLOCK_SLACK))
-    ):
-        return "clock"
-    return None
+    if was is None or moment is None:
+        return None
+    # A clock shows the time of both fetches. Something that merely happened just now shows one.
+    lag = max(abs(was - comparison.seen_at), abs(moment - comparison.now))
+    return "clock" if (was < moment and lag <= CLOCK_SLACK) or _CLOCK_NAME.fullmatch(name) else None
 
 
 def is_worth_a_second_look(before: str, after: str) -> bool:

@@ -47,19 +47,21 @@ def read(snapshot: Snapshot, rules: Rules) -> Page | Failure:
 
 def _opened(snapshot: Snapshot, rules: Rules) -> tuple[str, Source]:
     from lookout.read.decode import decode
-    from lookout.read.sniff import binary_kind, text_kind
+    from lookout.read.sniff import binary_kind, only_shows_json, text_kind
 
     url, body, content_type = snapshot.url, snapshot.body(), snapshot.content_type
     kind = rules.kind or (None if rules.encoding else binary_kind(body, content_type))
     if kind in _BINARY_KINDS:
         return kind, Source(url, body, content_type)
     text, encoding = decode(body, content_type, rules.encoding, snapshot.encoding)
-    return kind or text_kind(text, content_type, url), Source(url, body, content_type, text, encoding)
+    kind = kind or text_kind(text, content_type, url)
+    is_all_jsonpath = all(selector.lstrip().startswith("$") for selector in rules.select)
+    if kind == "html" and is_all_jsonpath and (rules.select or (not rules.kind and only_shows_json(text))):
+        kind = "json"
+    return kind, Source(url, body, content_type, text, encoding)
 
 
 def _read_as(kind: str, source: Source, rules: Rules) -> Page | Failure:
-    if kind == "html" and rules.select and all(each.lstrip().startswith("$") for each in rules.select):
-        kind = "json"  # inside the page
     try:
         page: Page | Failure = getattr(import_module(f"lookout.read.{kind}"), f"read_{kind}")(source, rules)
     except MalformedError as error:

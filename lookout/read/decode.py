@@ -36,14 +36,14 @@ def decode(
         or marked_encoding(body)
         or _header_encoding(content_type)
         or declared_encoding(body)
-        or _undeclared(body, encoding_named(remembered))
+        or _undeclared(body, None if remembered == ASCII else encoding_named(remembered))
     )
     return _codec(name).decode(body, "replace")[0].removeprefix("\ufeff"), name
 
 
 def encoding_named(label: str | None) -> str | None:
     """The encoding that a label means on the web, else in Python; None if neither knows it."""
-    if not label or label == ASCII:
+    if not label:
         return None
     if web := _web_name(label):
         return web

@@ -20,7 +20,12 @@ def read_feed(source: Source, rules: Rules) -> Page:
     page = Page(source.url, (), source.body, kind="feed", encoding=source.encoding)
     if not (rules.select or rules.remove):
         return _with_entries(page, source.text)
-    root = parse_xml(source.text)
+    try:
+        root = parse_xml(source.text)
+    except MalformedError as error:
+        if rules.select:
+            raise
+        return _with_entries(replace(page, notes=(f"It {error}, so `remove` was not applied",)), source.text)
     _remove(picked(root, rules.remove))
     picks, notes = selection(root, rules)
     if any(isinstance(each, str) or each.tag not in (*_ENTRIES, "channel", root.tag) for each in picks):

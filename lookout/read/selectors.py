@@ -164,7 +164,7 @@ def _regex_functions() -> Any:
     def test(_context: object, subject: Any, pattern: str, flags: str = "") -> bool:
         if isinstance(subject, list):
             subject = subject[0] if subject else ""
-        text = "".join(subject.itertext()) if etree.iselement(subject) else str(subject)
+        text = "".join(subject.itertext()) if hasattr(subject, "itertext") else str(subject)
         return bool(patterns.spans(f"(?i){pattern}" if "i" in flags else pattern, text))
 
     return {(_REGEX_FUNCTIONS, "test"): test, (_REGEX_FUNCTIONS, "match"): test}

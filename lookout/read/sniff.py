@@ -19,6 +19,8 @@ _HTML_TAGS = (
 _HTML_TAG = re.compile(rf"</?(?:{_HTML_TAGS.replace(' ', '|')})[\s/>]", re.IGNORECASE)
 _JSON_GUARD = re.compile(r"\s*(?:\)\]\}',?|while\s?\(1\);|for\s?\(;;\);)?\s*")
 _JSON_START = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.eE+]+|true|false|null)\s*(?:,|\]\s*$))""")
+_PRE_FIRST = re.compile(r"(?:\s|<(?!pre)[^<>]*+>)*+<pre[^<>]*+>\s*")
+_ONLY_TAGS = re.compile(r"(?:\s|<[^<>]*+>)*+")
 
 
 def binary_kind(body: bytes, content_type: str) -> str | None:
@@ -53,6 +55,14 @@ def text_kind(text: str, content_type: str, url: str) -> str:
     from lookout.read.csv import looks_like_table
 
     return "csv" if looks_like_table(text) else "text"
+
+
+def only_shows_json(html: str) -> bool:
+    """Whether a page holds nothing but JSON in a `pre`, which is how a browser presents an API's reply."""
+    opening = _PRE_FIRST.match(html, 0, HEAD)
+    if opening is None or not _JSON_START.match(html, opening.end()):
+        return False
+    return bool(_ONLY_TAGS.fullmatch(html, max(html.find("</pre>"), 0)))
 
 
 def json_start(text: str) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from lxml import etree
 
-from lookout.model.page import Page
+from lookout.model.page import Block, Page
 from lookout.model.watch import Rules
 from lookout.read.records import IDENTITIES, Place, Records, abridged
 from lookout.read.selectors import is_jsonpath, pick
@@ -23,15 +23,34 @@ def read_xml(source: Source, rules: Rules) -> Page:
     picks, notes = selection(root, rules)
     flattener = _Flattener(picked(root, rules.remove), picked(root, rules.always))
     flattener.read(picks or [root], bare=bool(rules.select))
+    blocks = flattener.records.blocks
+    is_sitemap = root.tag in ("urlset", "sitemapindex") and not rules.select
     return Page(
         source.url,
-        tuple(flattener.records.blocks),
+        (_listed_pages(blocks) if is_sitemap else None) or tuple(blocks),
         source.body,
         kind="xml",
         encoding=source.encoding,
         selected=bool(rules.select),
         notes=notes,
         load_tree=lambda: root,
+    )
+
+
+def _listed_pages(blocks: list[Block]) -> tuple[Block, ...]:
+    """For a sitemap: one block for each address, with the date on which its page changed."""
+    dates = {
+        block.group: block.text.rpartition(": ")[2] for block in blocks if block.path.endswith("/lastmod")
+    }
+    return tuple(
+        Block(
+            f"{block.link}: {dates[block.group]}" if block.group in dates else block.link,
+            path=block.link,
+            link=block.link,
+            always=block.always,
+        )
+        for block in blocks
+        if block.link
     )
 
 
