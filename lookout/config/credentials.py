@@ -5,7 +5,7 @@ Each one found is masked in all that Lookout shows, page text included. So a coo
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote_plus
 
 _SURE_NAME = re.compile(
@@ -47,12 +47,24 @@ def in_fields(text: str) -> list[str]:
     return found + [unquote_plus(value) for value in found]
 
 
-def mask_fields(query: str) -> str:
-    def mask(field: re.Match[str]) -> str:
-        named = re.fullmatch(r"\$\{\w+\}", field[2])
-        return f"{field[1]}=***" if not named and is_credential(field[1], field[2]) else field[0]
+def replace_fields(query: str, replacement: Callable[[str, str], str]) -> str:
+    """The query with `replacement(name, value)` for the value of each credential."""
 
-    return _FORM_FIELD.sub(mask, query)
+    def replace(field: re.Match[str]) -> str:
+        name, value = field.groups()
+        return f"{name}={replacement(name, value)}" if is_credential(name, value) else field[0]
+
+    return _FORM_FIELD.sub(replace, query)
+
+
+def mask_fields(query: str) -> str:
+    return replace_fields(query, lambda _, value: value if re.fullmatch(r"\$\{\w+\}", value) else "***")
+
+
+def is_typed_password(field: str, value: str) -> bool:
+    """Whether what a browser step types is one. The field's selector need not say so."""
+    looks_made_up = re.fullmatch(r"(?=.*[A-Za-z])(?=.*[^A-Za-z-])\S{8,}", value) and "." not in value[1:-1]
+    return bool(looks_made_up) or is_credential(field, value)
 
 
 def spellings(secrets: Iterable[str]) -> tuple[str, ...]:

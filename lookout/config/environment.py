@@ -21,11 +21,9 @@ class Located:
 
 def locate(explicit: Path | None, *, create: bool = False) -> Located:
     """The file to use. One that the user names is created only on request: its name may be a typo."""
-    named = explicit or os.environ.get("LOOKOUT_CONFIG")
-    if not named:
-        path = _default_path()
+    path = chosen_path(explicit)
+    if not (explicit or os.environ.get("LOOKOUT_CONFIG")):
         return Located(path, _create(path), _hint(path))
-    path = Path(os.path.abspath(os.path.expanduser(named)))  # noqa: PTH100, PTH111 (links stay links)
     if not create and not path.exists():
         raise ConfigError(
             f"There is no file {path}. Check {'--config' if explicit else 'LOOKOUT_CONFIG'}, "
@@ -34,7 +32,9 @@ def locate(explicit: Path | None, *, create: bool = False) -> Located:
     return Located(path, _create(path))
 
 
-def _default_path() -> Path:
+def chosen_path(explicit: Path | None) -> Path:
+    if named := explicit or os.environ.get("LOOKOUT_CONFIG"):
+        return Path(os.path.abspath(os.path.expanduser(named)))  # noqa: PTH100, PTH111 (links stay links)
     import platformdirs
 
     return platformdirs.user_config_path("lookout", appauthor=False) / FILE_NAME

@@ -54,16 +54,16 @@ def encode_like(text: str, original: bytes) -> bytes:
     return content if encoding_of(content) == encoding else text.encode()
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
+            content = file.read(limit + 1)
     except OSError as error:
         raise ConfigError(
             f"{path} cannot be read: {error.strerror}. Check its path and permissions."
         ) from None
-    if len(content) > LARGEST_FILE:
-        raise ConfigError(f"{path} is over {LARGEST_FILE // 1_000_000} MB. Check that it is the right file.")
+    if len(content) > limit:
+        raise ConfigError(f"{path} is over {limit // 1_000_000} MB. Check that it is the right file.")
     return content
 
 

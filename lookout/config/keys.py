@@ -28,7 +28,7 @@ def _site(value: Any) -> str:
 def _site_delays(value: Any, prefix: str = "") -> dict[str, timedelta]:
     if not isinstance(value, dict):
         raise BadValueError('this must be a table. Write it like { "example.com" = "30s" }.')
-    delays = {}
+    delays: dict[str, timedelta] = {}
     for site, delay in value.items():
         if isinstance(delay, dict):  # TOML takes the dots of an unquoted host for nesting
             delays |= _site_delays(delay, f"{prefix}{site}.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from lookout.config import files, keys, syntax
 from lookout.config.channels import ChannelMaker
+from lookout.config.environment import chosen_path
 from lookout.config.requests import fill_address
 from lookout.config.tables import UnknownKeyError, existing, key_as_written, parse_table, path_from
 from lookout.config.urls import derive_name
@@ -23,6 +24,12 @@ from lookout.text import shorten
 def load(path: Path) -> Config:
     path = path.absolute()
     return from_text(files.decode(files.read_bytes(path)), path)
+
+
+def peek(explicit: Path | None) -> Config:
+    """The configuration in use, or an empty one where its file has yet to be created."""
+    path = chosen_path(explicit)
+    return load(path) if path.exists() else from_text("", path)
 
 
 def watch_from(table: Mapping[str, Any], config: Config) -> Watch:

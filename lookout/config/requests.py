@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from lookout.config import credentials
 from lookout.config.tables import Keys, parse_table
-from lookout.config.urls import normalise_proxy, normalise_url, split_url
+from lookout.config.urls import normalise_proxy, normalise_url, split_url, without_login
 from lookout.config.values import BadValueError, choice, flag, string, text
 from lookout.config.variables import Filling, names_in
 from lookout.model.watch import Request, Step
@@ -140,20 +140,15 @@ def fill_request(written: Mapping[str, Any], fill: Filling, ca_file: Path | None
 
 
 def _fill_url(written: str, fill: Filling) -> tuple[str, tuple[str, str] | None]:
+    def fill_login(part: str) -> str:
+        # Neither is a variable's value percent-decoded, nor can decoding bring a name to light.
+        pieces = re.split(r"(\$?\$\{\w+\})", part)
+        return "".join(fill(piece) if place % 2 else unquote(piece) for place, piece in enumerate(pieces))
+
     # The login comes off first, since a password may hold any sign.
-    address, login = _without_login(written)
-    address, login_in_variable = _without_login(fill_address(address, fill))
-    if login:
-        return address, (fill(login[0]), fill(login[1]))
-    return address, login_in_variable
-
-
-def _without_login(address: str) -> tuple[str, tuple[str, str] | None]:
-    scheme, login, site, rest = split_url(address)
-    if not login:
-        return address, None
-    user, _, password = login.partition(":")
-    return f"{scheme or 'https'}://{site}{rest}", (unquote(user), unquote(password))
+    address, login = without_login(written, fill_login)
+    address, login_in_variable = without_login(fill_address(address, fill))
+    return address, login or login_in_variable
 
 
 def fill_address(written: str, fill: Filling, normalise: Callable[[str], str] = normalise_url) -> str:
@@ -193,6 +188,6 @@ def secrets_in(request: Request) -> list[str]:
         password = split_url(request.proxy)[1].partition(":")[2]
         found += [password, unquote(password)]
     for step in request.steps:
-        if step.action == "fill" and credentials.is_credential(step.target, step.value):
+        if step.action == "fill" and credentials.is_typed_password(step.target, step.value):
             found.append(step.value)
     return found

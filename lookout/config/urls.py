@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -89,6 +89,15 @@ def _refusal(text: str, fault: str) -> BadValueError:
         f"'{shorten(mask_fields(shown), 100)}' is not a URL that Lookout can fetch: {fault}. "
         "Write it like https://example.com/page."
     )
+
+
+def without_login(url: str, decode: Callable[[str], str] = unquote) -> tuple[str, tuple[str, str] | None]:
+    """The URL, and the user and password that were in it."""
+    scheme, login, site, rest = split_url(url)
+    if not login:
+        return url, None
+    user, _, password = login.partition(":")
+    return f"{scheme or 'https'}://{site}{rest}", (decode(user), decode(password))
 
 
 def shown_url(url: str) -> str:

@@ -118,6 +118,13 @@ def _duration(written: str) -> timedelta | None:
     return timedelta(seconds=seconds) if seconds <= LONGEST_DURATION.total_seconds() else None
 
 
+def duration_text(seconds: float) -> str:
+    """As one would write it in the file, in the largest unit that fits exactly."""
+    whole = max(1, round(seconds))
+    unit = next(unit for unit in "dhms" if whole % _SECONDS[unit] == 0)
+    return f"{whole // _SECONDS[unit]}{unit}"
+
+
 def duration_from(shortest: str) -> Parser[timedelta]:
     least = parse_duration(shortest)
 

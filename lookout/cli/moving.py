@@ -1,0 +1,180 @@
+"""`import` and `export`."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from lookout.cli.common import console, json_option, open_app, print_json, progress, say
+from lookout.errors import UsageError
+from lookout.text import inert, plural
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from lookout.importers.drafts import Loss
+    from lookout.importers.plan import Entry, Plan
+    from lookout.model.settings import Config
+
+_PARTS = ("watches", "alerts", "history")
+_COLOURS = {"added": "green", "present": "", "skipped": "red"}
+_MOST_PLAIN_ROWS = 40
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show what would be carried over, and write nothing.")
+@click.option(
+    "--history",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The database of urlwatch or webchanges, if it is not in its usual place.",
+)
+@json_option
+def import_command(path: Path, dry_run: bool, history: Path | None, as_json: bool) -> None:
+    """Bring watches in, with their rules, channels and history.
+
+    PATH is a urlwatch or webchanges job file, a changedetection.io datastore or backup, a Distill export,
+    OPML, browser bookmarks, or a list or CSV of URLs.
+
+    It ends with what was carried over and what was not. Credentials go into lookout.env. No command is
+    imported or run, and importing twice adds nothing.
+    """
+    from lookout.config import load, locate, peek
+    from lookout.importers import applying, read_source
+    from lookout.importers.plan import plan_import
+
+    haul = read_source(path, history)
+    explicit = click.get_current_context().find_root().obj
+    config = peek(explicit) if dry_run else load(locate(explicit, create=True).path)
+    plan = plan_import(haul, config)
+    if dry_run:
+        applying.count_history(plan, config)
+    else:
+        applying.write_watches(plan, config)
+        if with_history := applying.with_history(plan):
+            with progress("Importing history", len(with_history)) as advance:
+                applying.write_history(plan, open_app(), advance)
+    if as_json:
+        print_json(plan.to_json())
+    else:
+        _show(plan)
+    say(_conclusion(plan, config, dry_run))
+
+
+def _show(plan: Plan) -> None:
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading, widest in (
+        ("Watch", 30),
+        ("Result", None),
+        ("Carried over", 28),
+        ("Not carried over, and why", None),
+    ):
+        table.add_column(heading, overflow="fold", max_width=widest, min_width=7)
+    # Of a long list, only the rows that need a look.
+    noteworthy = [entry for entry in plan.entries if entry.losses]
+    is_long = len(plan.entries) - len(noteworthy) > _MOST_PLAIN_ROWS
+    for entry in noteworthy if is_long else plan.entries:
+        result = Text(entry.result, _COLOURS[entry.result])
+        table.add_row(Text(inert(entry.name)), result, _carried(entry), _losses(entry.losses))
+    if is_long:
+        rest = Counter(entry.result for entry in plan.entries if not entry.losses)
+        for result_name, count in rest.items():
+            table.add_row(
+                plural(count, "watch", "watches"), result_name, "all" * (result_name == "added"), ""
+            )
+    if plan.channel_labels or plan.losses:
+        channels = "\n".join(f"channel {label}" for label in plan.channel_labels)
+        table.add_row("(in general)", "", Text(inert(channels)), _losses(plan.losses))
+    console().print(table)
+
+
+def _carried(entry: Entry) -> str:
+    keys = ["url", *entry.carried] if entry.result == "added" else []
+    return ", ".join(keys + [plural(entry.versions, "earlier version")] * bool(entry.versions))
+
+
+def _losses(losses: list[Loss]) -> Text:
+    from rich.text import Text
+
+    lines = (
+        Text.assemble(
+            (inert(loss.what), "bold"),
+            f": {inert(loss.why)}",
+            style="dim" if "not needed" in loss.why else "",
+        )
+        for loss in losses
+    )
+    return Text("\n").join(lines)
+
+
+def _conclusion(plan: Plan, config: Config, dry_run: bool) -> str:
+    counts = Counter(entry.result for entry in plan.entries)
+    line = f"\n{'Would add' if dry_run else 'Added'} {plural(counts['added'], 'watch', 'watches')}"
+    line += f" from {plan.origin} to {config.path}."
+    if counts["present"] or counts["skipped"]:
+        line += f" Already there: {counts['present']:,}. Skipped: {counts['skipped']:,}."
+    if dry_run:
+        return f"{line} Nothing was written."
+    if plan.variables:
+        line += f"\n{plural(len(plan.variables), 'credential')} went into lookout.env, beside it."
+    return line + "\nThe first check of each is its baseline: `lookout check`." * bool(counts["added"])
+
+
+@click.command("export")
+@click.argument("part", type=click.Choice(_PARTS, case_sensitive=False), required=False)
+@click.option("--json/--csv", "as_json", default=True, help="JSON is the default. CSV holds one part.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write a new, private file in place of standard output.",
+)
+def export_command(part: str | None, as_json: bool, output: Path | None) -> None:
+    """Write the watches, the alerts and the history, or one of the three.
+
+    Headers, cookies, logins and other secrets are left out. In CSV, no cell can act as a formula.
+    """
+    from lookout import export
+
+    if not as_json and part is None:
+        raise UsageError(
+            "A CSV file holds one table. Name it: `lookout export watches --csv`, alerts or history."
+        )
+    app = open_app()
+    with _destination(output, as_json) as out:
+        if part and not as_json:
+            export.write_csv(app, part, out)
+        else:
+            export.write_json(app, [part] if part else _PARTS, out)
+
+
+@contextmanager
+def _destination(path: Path | None, as_json: bool) -> Iterator[TextIO]:
+    """UTF-8 whatever the locale. A CSV file gets the mark by which Excel knows that."""
+    if path is None:
+        out = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
+        try:
+            yield out
+        finally:
+            out.detach()
+        return
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
+    except FileExistsError:
+        raise UsageError(f"{path} is there already. Remove it, or name another file.") from None
+    with os.fdopen(descriptor, "w", encoding="utf-8" if as_json else "utf-8-sig", newline="") as file:
+        yield file

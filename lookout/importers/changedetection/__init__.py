@@ -1,0 +1,188 @@
+"""A changedetection.io datastore or backup, in its old layout (one file) or its new one (a file a watch)."""
+
+from fnmatch import fnmatch
+from typing import Any
+
+from lookout.config.values import duration_text
+from lookout.importers.changedetection.datastore import SETTINGS_FILES, Datastore
+from lookout.importers.changedetection.fields import carry_conditions, carry_restock, carry_rules
+from lookout.importers.changedetection.requests import carry_request, is_template
+from lookout.importers.drafts import NO_SUCH_SETTING, Draft, Haul, Loss
+from lookout.importers.source import Source, number, table, word, words
+
+Fields = dict[str, Any]
+
+_SECONDS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+_USUAL_INTERVAL = 3 * 3600
+# The rules of a watch's tags and of the whole datastore add to its own.
+_INHERITED = (
+    "include_filters",
+    "subtractive_selectors",
+    "ignore_text",
+    "trigger_text",
+    "text_should_not_be_present",
+    "extract_text",
+    "extract_lines_containing",
+)
+_WORDING = "Lookout words its own alerts"
+_WHY_NOT = {
+    "sort_text_alphabetically": "not needed: a change of order is no news",
+    "remove_duplicate_lines": "not needed: a change of order is no news",
+    "trim_text_whitespace": "not needed: a change of spacing is no news",
+    "check_unique_lines": "not needed: Lookout learns what goes back and forth",
+    "extract_text": "Lookout does not cut text out by pattern; use `select` or `added_matches`",
+    "extract_lines_containing": "all lines are watched; use `select` or `added_contains`",
+    "ignore_status_codes": "an error status is a failure; `await_page` waits for a 404 to end",
+    "webdriver_delay": "name what to wait for with `wait_for`",
+    "webdriver_js_execute_code": "scripts are never imported; see `steps`",
+    "notification_title": _WORDING,
+    "notification_body": _WORDING,
+    "notification_screenshot": "Lookout takes no screenshots",
+    "llm_intent": "Lookout asks no language model; use a condition",
+    "llm_change_summary": "Lookout asks no language model",
+    "history_snapshot_max_length": "[retention] holds for all watches",
+    "link_to_open": "alerts link to the address that is fetched",
+    "track_ldjson_price_data": "not needed: Lookout reads the price of any page",
+}
+# What is read elsewhere, and what the other program noted for itself. Any other field is reported.
+_ACCOUNTED_FOR = (
+    *_INHERITED,
+    *(
+        "url",
+        "uuid",
+        "title",
+        "tag",
+        "paused",
+        "processor",
+        "method",
+        "body",
+        "headers",
+        "proxy",
+        "css_filter",
+    ),
+    *("history", "restock"),
+    *(
+        "browser_steps",
+        "conditions",
+        "fetch_",
+        "filter_",
+        "time_",
+        "minutes_between",
+        "notification_",
+        "llm_",
+    ),
+    *("last_", "previous_", "consecutive_", "has_", "check_count", "content", "date_created", "page_title"),
+    *("remote_server", "newest_history", "viewed", "price_change", "follow_price", "in_stock"),
+    *("strip_ignored", "extract_title", "use_page_title", "_"),
+)
+
+
+def recognises(source: Source) -> bool:
+    if source.is_zip or source.path.is_dir():
+        return Datastore(source.path).exists()
+    return "watching" in source.json or (source.path.name in SETTINGS_FILES and "settings" in source.json)
+
+
+def read(source: Source) -> Haul:
+    datastore = Datastore(source.path)
+    haul = Haul(f"a changedetection.io {'backup' if source.is_zip else 'datastore'}")
+    settings, watches, tags = datastore.contents()
+    application = table(settings.get("application"))
+    haul.common_channels = _channels(application, haul.losses)
+    for uuid, watch in watches.items():
+        if not watch:
+            haul.drafts.append(Draft(word(uuid)[:40], refusal="Its watch.json is damaged."))
+            continue
+        its_tags = [
+            tag for key, tag in tags.items() if key in words(watch.get("tags")) or _attaches(tag, watch)
+        ]
+        draft = _draft(uuid, _inherit(watch, its_tags, application), its_tags, settings, datastore)
+        notifying = next((each for each in (watch, *its_tags) if each.get("notification_urls")), application)
+        if any(each.get("notification_muted") for each in (watch, *its_tags)) or application.get("all_muted"):
+            draft.lose(
+                "notification_muted, in part", "it gets no imported channel, but the terminal still tells"
+            )
+        else:
+            draft.channels = _channels(notifying, [] if notifying is application else draft.losses)
+        haul.drafts.append(draft)
+    haul.losses.append(
+        Loss("program settings", "time limits, workers, logins and alert templates are not read")
+    )
+    return haul
+
+
+def _attaches(tag: Fields, watch: Fields) -> bool:
+    pattern, url = word(tag.get("url_match_pattern")).strip().lower(), word(watch.get("url")).lower()
+    return bool(pattern) and (fnmatch(url, pattern) if set(pattern) & set("*?[") else pattern in url)
+
+
+def _inherit(watch: Fields, tags: list[Fields], application: Fields) -> Fields:
+    merged = dict(watch)
+    for key in _INHERITED:
+        own = [rule for holder in (watch, *tags) for rule in words(holder.get(key))]
+        merged[key] = own + words(application.get(f"global_{key}"))
+    merged["include_filters"] += words(watch.get("css_filter"))
+    return merged
+
+
+def _draft(uuid: str, watch: Fields, tags: list[Fields], settings: Fields, datastore: Datastore) -> Draft:
+    url = word(watch.get("url")).strip()
+    draft = Draft.of(url.removeprefix("source:"), word(watch.get("title") or watch.get("page_title")))
+    if is_template(url):
+        draft.refusal = "Its URL is a template, which Lookout does not fill in. Add a fixed address."
+    if url.startswith("source:"):
+        draft.set("kind", "text")
+    draft.add_tags([*(word(tag.get("title")) for tag in tags), *word(watch.get("tag")).split(",")])
+    if watch.get("paused") or table(settings.get("application")).get("all_paused"):
+        draft.set("paused", True)
+    _carry_schedule(draft, watch, table(settings.get("requests")))
+    carry_request(draft, watch, settings, datastore.headers(uuid, tags), datastore.proxies())
+    carry_rules(draft, watch)
+    carry_conditions(draft, watch)
+    processor = word(watch.get("processor")) or "text_json_diff"
+    if processor == "restock_diff":
+        carry_restock(draft, _restock_settings(watch, tags, datastore.json(f"{uuid}/restock_diff.json")))
+    if processor in ("text_json_diff", "restock_diff"):
+        draft.versions = datastore.versions(uuid, watch)
+    else:
+        draft.lose(f"processor {processor}, and its history", "Lookout compares the page's text")
+    for key, value in watch.items():
+        if value and (key in _WHY_NOT or not key.startswith(_ACCOUNTED_FOR)):
+            draft.lose(key, _WHY_NOT.get(key, NO_SUCH_SETTING))
+    return draft
+
+
+def _restock_settings(watch: Fields, tags: list[Fields], own_file: Fields) -> Fields:
+    for tag in tags:
+        if tag.get("overrides_watch"):
+            return table(tag.get("processor_config_restock_diff") or tag.get("restock_settings"))
+    usual = {"follow_price_changes": True, "in_stock_processing": "in_stock_only"}
+    return table(own_file.get("restock_diff") or watch.get("restock_settings")) or usual
+
+
+def _interval(holder: Fields) -> float:
+    parts = table(holder.get("time_between_check"))
+    seconds = sum(number(parts.get(unit)) * size for unit, size in _SECONDS.items())
+    return seconds or number(holder.get("minutes_between_check")) * 60
+
+
+def _carry_schedule(draft: Draft, watch: Fields, usual: Fields) -> None:
+    holder = usual if watch.get("time_between_check_use_default") else watch
+    draft.set("every", duration_text(_interval(holder) or _interval(usual) or _USUAL_INTERVAL))
+    if table(holder.get("time_schedule_limit")).get("enabled"):
+        draft.lose("time_schedule_limit", "it is checked at all hours; `cron` can name days and hours")
+
+
+def _channels(holder: Fields, losses: list[Loss]) -> list[str]:
+    channels = []
+    for url in words(holder.get("notification_urls")):
+        scheme, _, rest = url.partition("://")
+        if url.startswith("#"):
+            continue
+        if is_template(url):
+            losses.append(Loss("a notification URL", "it is a template, which Lookout does not fill in"))
+        elif scheme in ("post", "posts"):  # its own word for a webhook
+            channels.append(f"{scheme.replace('post', 'http')}://{rest}")
+        else:
+            channels.append(url)
+    return channels
