@@ -12,9 +12,17 @@ def safe(text: str, secrets: tuple[str, ...]) -> str:
 
 
 def safe_edit(edit: Edit, secrets: tuple[str, ...]) -> Edit:
-    texts = {name: getattr(edit, name) for name in ("before", "after", "context", "link", "headline")}
-    changed = {name: made for name, text in texts.items() if text and (made := safe(text, secrets)) != text}
-    return replace(edit, **changed) if changed else edit
+    def made_safe(text: str | None) -> str | None:
+        return text and safe(text, secrets)
+
+    return replace(
+        edit,
+        before=made_safe(edit.before),
+        after=made_safe(edit.after),
+        context=safe(edit.context, secrets),
+        link=made_safe(edit.link),
+        headline=made_safe(edit.headline),
+    )
 
 
 def safe_notice(notice: Notice, secrets: tuple[str, ...]) -> Notice:
