@@ -2,7 +2,8 @@
 
 Its memory holds one entry for each host under `hosts`, so none can be both in the registry (load-bearing)
 and in the queue (flagged). A person's rulings are kept elsewhere, where this screen cannot edit them.
-`present` names the hosts of the last page, and `mentioned` is when the user last heard of the queue.
+`present` names the hosts of the last page, `denied` those of them that were told as denied, and
+`mentioned` is when the user last heard of the queue.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +20,6 @@ from lookout.screens.guests.rulings import (
     FLAGGED,
     HANDLED,
     LOAD_BEARING,
-    NOT_RUN,
     Guest,
     handled_reason,
     rule,
@@ -32,6 +32,7 @@ REMINDER = timedelta(days=7)
 MOST_HOSTS = 500
 MOST_EXPERIMENTS = 10  # in one check; each is a rendering of the page
 MOST_SHOWN = 30
+_LATER = "its turn comes when the page next changes"
 
 
 def screen(screening: Screening) -> Screened | Need:
@@ -41,21 +42,23 @@ def screen(screening: Screening) -> Screened | Need:
     if screening.page is not None:
         sightings = sightings_of(screening.page, screening.subrequests)[:MOST_HOSTS]
         sightings = [_without_secrets(each, screening.watch.secrets) for each in sightings]
-        untested = hosts_to_test(sightings, known, policy, in_browser=screening.subrequests is not None)
+        untested = _hosts_to_test(sightings, known, policy)
         if untested and screening.experiments is None:
-            return Need(experiments=untested)
+            return Need(experiments=untested[:MOST_EXPERIMENTS])
+        experiments = dict(screening.experiments or {})
+        if any(each.material is not None for each in experiments.values()):
+            experiments |= dict.fromkeys(untested[MOST_EXPERIMENTS:], Experiment(None, _LATER))
         present = sorted(each.host for each in sightings)
-        guests = _with_sightings(known, sightings, policy, screening.experiments or {}, screening.now)
+        guests = _with_sightings(known, sightings, policy, experiments, screening.now)
 
     standing = {guest.host: guest for guest in _as_they_stand(guests.values(), policy)}
     queue = [guest for guest in standing.values() if guest.ruling == FLAGGED]
     new = [guest for guest in queue if guest.host not in known or known[guest.host].ruling != FLAGGED]
     guests = guests | {guest.host: guest for guest in new}
-    denied = [standing[host] for host in present if standing[host].ruling == DENIED]
-    # A host that was on the page when it was denied is no surprise. One that comes to the page is.
-    returned = [guest for guest in denied if guest.host not in memory.get("present", ())]
+    denied = [host for host in present if standing[host].ruling == DENIED]
+    returned = [standing[host] for host in denied if host not in memory.get("denied", ())]
 
-    notices = [_notice("{} that you denied", returned)] if returned else []
+    notices = [_notice("The page loads {} that you denied", returned)] if returned else []
     mentioned = memory.get("mentioned") if queue else None
     if new:
         notices.append(_notice("{} to review", new))
@@ -64,7 +67,8 @@ def screen(screening: Screening) -> Screened | Need:
         mentioned = iso(screening.now)
     hosts = {host: guest.to_json() for host, guest in guests.items()}
     mentioned = mentioned or (iso(screening.now) if queue else None)
-    return Screened({"hosts": hosts, "present": present, "mentioned": mentioned}, tuple(notices))
+    remembered = {"hosts": hosts, "present": present, "denied": denied, "mentioned": mentioned}
+    return Screened(remembered, tuple(notices))
 
 
 def guests_in(memory: Memory, policy: GuestPolicy) -> list[Guest]:
@@ -81,18 +85,16 @@ def sightings_of(page: Page, subrequests: Sequence[Subrequest] | None) -> list[S
     )
 
 
-def hosts_to_test(
-    sightings: Iterable[Sighting], known: Mapping[str, Guest], policy: GuestPolicy, *, in_browser: bool
+def _hosts_to_test(
+    sightings: Iterable[Sighting], known: Mapping[str, Guest], policy: GuestPolicy
 ) -> tuple[str, ...]:
     def is_open(host: str) -> bool:
-        if standing_ruling(host, policy):
-            return False
-        if host not in known:
-            return True
-        was_skipped = known[host].steps.get(LOAD_BEARING, "").startswith(NOT_RUN)
-        return not known[host].steps or (in_browser and was_skipped)
+        steps = known[host].steps if host in known else {}
+        return not standing_ruling(host, policy) and (
+            not steps or steps.get(LOAD_BEARING, "").endswith(_LATER)
+        )
 
-    return tuple(each.host for each in sightings if is_open(each.host))[:MOST_EXPERIMENTS]
+    return tuple(each.host for each in sightings if is_open(each.host))
 
 
 def _remembered(memory: Memory) -> dict[str, Guest]:
@@ -126,7 +128,7 @@ def _is_reopened(
 ) -> bool:
     if standing_ruling(sighting.host, policy):
         return False
-    if experiment is not None and experiment.material is not None:
+    if experiment is not None:
         return True
     if earlier.ruling == HANDLED:
         return handled_reason(sighting) is None

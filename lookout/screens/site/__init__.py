@@ -15,18 +15,12 @@ from lookout.model.state import digest_of
 from lookout.screens.domains import host_of
 from lookout.screens.site.claim import Claim, claim_of
 from lookout.screens.site.face import Face
-from lookout.screens.site.readings import CONVICTIONS, SERVES, Readings, is_catch_all, obstacle_of, read_site
+from lookout.screens.site.obstacles import obstacle_in, obstacle_of
+from lookout.screens.site.readings import CONVICTIONS, MEANINGS, SERVES, Readings, is_catch_all, read_site
 from lookout.screens.site.signs import HOLDING
 from lookout.text import iso, shorten
 
 PROBE_KEPT = timedelta(days=7)
-_MEANINGS = {
-    "dead": "the site looks dead",
-    "parked": "the domain is parked",
-    "placeholder": "the host shows a placeholder page",
-    "flagged": "the page has a parking vendor's marker",
-    "no-claim-token": "the page no longer names its site",
-}
 _IF_ALIVE = "If the site is alive under a new name, set the watch's `owner` to that name."
 
 
@@ -34,7 +28,10 @@ def screen(screening: Screening) -> Screened | Need:
     assert screening.page is not None
     face, memory = Face(screening.page), dict(screening.memory)
     claim = _claim(screening)
-    readings = read_site(face, claim, screening.wrong, None)
+    obstacle = obstacle_of(screening.wrong)
+    readings = read_site(face, claim, obstacle, None)
+    if "title" in memory and readings.state == "no-claim-token" and (obstacle := obstacle_in(face)):
+        readings = read_site(face, claim, obstacle, None)
     is_good = screening.wrong is None and not screening.unreadable
 
     if "title" not in memory and is_good and readings.state not in CONVICTIONS:
@@ -42,7 +39,7 @@ def screen(screening: Screening) -> Screened | Need:
         memory |= {"title": face.title, "named": named}
         claim = _claim(replace(screening, memory=memory))
         readings = read_site(face, claim, None, None)
-    elif "title" in memory and _looks_wrong(readings, face, screening):
+    elif "title" in memory and _looks_wrong(readings, face):
         text = digest_of(face.everything.encode(errors="replace"))[:12]
         if not _probe_stands(memory.get("probe"), text, screening.now):
             if screening.probe is None:
@@ -50,7 +47,7 @@ def screen(screening: Screening) -> Screened | Need:
             rules = replace(screening.watch.rules, select=())
             hit = is_catch_all(face, screening.probe, rules, screening.now)
             memory["probe"] = {"hit": hit, "text": text, "at": iso(screening.now)}
-        readings = read_site(face, claim, screening.wrong, memory["probe"]["hit"])
+        readings = read_site(face, claim, obstacle, memory["probe"]["hit"])
     elif readings.state == SERVES:
         memory.pop("probe", None)
     return _answer(readings, face, memory, is_good)
@@ -71,10 +68,9 @@ def _claim(screening: Screening) -> Claim:
     return claim
 
 
-def _looks_wrong(readings: Readings, face: Face, screening: Screening) -> bool:
-    if readings.phrases in CONVICTIONS:
-        return not face.is_shell
-    return readings.structure == "no-claim-token" and not face.is_shell and not obstacle_of(screening.wrong)
+def _looks_wrong(readings: Readings, face: Face) -> bool:
+    """A probe can prove nothing about a page with no text."""
+    return readings.state in (*CONVICTIONS, "no-claim-token") and not face.is_shell
 
 
 def _probe_stands(probe: Memory | None, text: str, now: datetime) -> bool:
@@ -90,12 +86,16 @@ def _answer(readings: Readings, face: Face, memory: dict[str, object], is_good: 
     if state in CONVICTIONS:
         # With no live page before it, it is the baseline of someone who waits for the launch.
         fails = "title" in memory or not is_good
-        failure = Failure(Cause.SITE, f"{_MEANINGS[state]}: {readings.evidence[0]}") if fails else None
+        failure = Failure(Cause.SITE, f"{MEANINGS[state]}: {readings.evidence[0]}") if fails else None
         # The probe may come and go, and turn "parked" into "dead" and back: that is one incident.
         notices = () if before in CONVICTIONS else (_notice(readings, face),)
         return Screened(memory | {"answer": state, "failed": fails}, notices, failure)
     if not is_good:
         return Screened(memory)  # the check fails for its own reason, and the last answer stands
+    if state in ("challenge", "consent"):
+        return Screened(
+            memory, failure=Failure(Cause.WRONG_PAGE, f"answered with another page: {MEANINGS[state]}")
+        )
 
     notices = ()
     has_failed = memory.pop("failed", False)
@@ -108,7 +108,7 @@ def _answer(readings: Readings, face: Face, memory: dict[str, object], is_good: 
 
 def _is_worth_reading(state: str, face: Face, memory: Memory) -> bool:
     if state != "no-claim-token":
-        return state == "flagged"
+        return state in ("flagged", "not-found")
     # Titles get rewritten, and the change alert says so. Losing the owner's or the domain's name is more.
     return bool(memory["named"]) or (
         face.has_little_text and any(words in face.everything for words in HOLDING)
@@ -116,7 +116,7 @@ def _is_worth_reading(state: str, face: Face, memory: Memory) -> bool:
 
 
 def _notice(readings: Readings, face: Face) -> Notice:
-    meaning = _MEANINGS[readings.state].capitalize()
+    meaning = MEANINGS[readings.state].capitalize()
     summary = f"{meaning} ({_side_by_side(readings.phrases, readings.structure).lower()})"
     return Notice(AlertKind.SITE, summary, _evidence(readings, face))
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from lookout.model.fetching import Failure, Fetched
-from lookout.model.page import Page, WrongPage
+from lookout.model.page import Page
 from lookout.model.state import Snapshot
 from lookout.model.watch import Rules
 from lookout.screens.site.claim import Claim, Token
@@ -14,20 +14,27 @@ from lookout.screens.site.phrases import parking_marker, wording
 
 SERVES = "serves-the-claim"
 CONVICTIONS = ("dead", "parked", "placeholder")
-# What stands in front of a site for a while. Any other kind of wrong page is an "outage".
-OBSTACLES = ("challenge", "consent", "not-found")
+OBSTACLES = ("challenge", "consent", "not-found", "outage")
 GRAVEST_FIRST = (
     *CONVICTIONS,
     *OBSTACLES,
-    "outage",
     "flagged",
     "no-claim-token",
     "catch-all",
     "unknown",
     SERVES,
 )
-# Kinds of wrong page that say only that the text is gone, not why.
-_UNEXPLAINED = ("shrunk", "shell")
+MEANINGS = {
+    "dead": "the site looks dead",
+    "parked": "the domain is parked",
+    "placeholder": "the host shows a placeholder page",
+    "challenge": "it is a check for robots",
+    "consent": "it is a consent wall",
+    "not-found": "it says that the page was not found",
+    "outage": "it is a notice or a login form in the page's place",
+    "flagged": "the page has a parking vendor's marker",
+    "no-claim-token": "the page no longer names its site",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +53,10 @@ class Readings:
         return {"state": self.state, **asdict(self), "evidence": list(self.evidence)}
 
 
-def read_site(face: Face, claim: Claim, wrong: WrongPage | None, catch_all: bool | None) -> Readings:
+def read_site(face: Face, claim: Claim, obstacle: str | None, catch_all: bool | None) -> Readings:
     token = claim.found_in(face)
     marker = parking_marker(face, claim.host)
     worded = wording(face, claim.host)
-    obstacle = obstacle_of(wrong)
     named = SERVES if token else "no-claim-token" if claim.tokens else "unknown"
 
     if worded:
@@ -71,17 +77,11 @@ def read_site(face: Face, claim: Claim, wrong: WrongPage | None, catch_all: bool
     evidence = (
         worded and worded[1],
         marker,
-        wrong.message if wrong and phrases == obstacle else None,
+        MEANINGS[phrases] if phrases == obstacle else None,
         "a made-up path gives the same page" if catch_all else None,
         _about_tokens(claim, token),
     )
     return Readings(phrases, structure, catch_all, token, tuple(filter(None, evidence)))
-
-
-def obstacle_of(wrong: WrongPage | None) -> str | None:
-    if wrong is None or wrong.kind in _UNEXPLAINED:
-        return None
-    return wrong.kind if wrong.kind in OBSTACLES else "outage"
 
 
 def is_catch_all(face: Face, probe: Fetched | Failure | None, rules: Rules, now: datetime) -> bool | None:

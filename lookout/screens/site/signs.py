@@ -121,6 +121,25 @@ CUES = (
     "サーバー",
 )  # fmt: skip
 
+# What stands in front of a site, beyond the phrases in compare/lexicon.
+CAPTCHAS = ("g-recaptcha", "h-captcha", "cf-turnstile", "challenge-form", "captcha-form", "px-captcha")
+OBSTACLE_PHRASES = {
+    "challenge": (
+        "not a bot",
+        "one more step",
+        "bot verification",
+        "human verification",
+        "visitor verification",
+    ),
+    "consent": (
+        "before you continue",
+        "bevor sie zu",
+        "avant d'accéder",
+        "antes de ir a",
+        "prima di continuare",
+    ),
+}
+
 # No evidence of anything, but worth a word when a page that says it has also lost its name.
 HOLDING = ("coming soon", "under construction")
 

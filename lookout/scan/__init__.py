@@ -1,0 +1,1 @@
+"""Runs the screens on a page that no watch has to know, and stores nothing."""
