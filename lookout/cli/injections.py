@@ -1,6 +1,8 @@
 """`lookout bench --inject`, and the table of injections that a trial shows too."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,12 +28,14 @@ History = tuple[Watch, Sequence[Step]]
 def show_injections(
     corpus: Path | None, watch: str | None, detectors: Sequence[str], seed: int, as_json: bool
 ) -> None:
-    histories = [_stored_history(watch)] if watch else _corpus_histories(corpus)
+    if corpus and watch is not None:
+        raise UsageError("--corpus and --watch each name the pages to use. Leave one out.")
+    histories = _corpus_histories(corpus) if watch is None else [_stored_history(watch)]
     names = detectors or [histories[0][0].detector if watch else DEFAULT_DETECTOR]
-    loaded = {name: load_detector(name) for name in names}
     reports = []
-    with progress("Injecting", len(loaded) * len(histories)) as advance:
-        for name, detect in loaded.items():
+    # What a user's detector prints must not land among the results.
+    with redirect_stdout(sys.stderr), progress("Injecting", len(names) * len(histories)) as advance:
+        for name, detect in {name: load_detector(name) for name in names}.items():
             incidents: list[Incident] = []
             for page, steps in histories:
                 tried = page if page.detector == name else replace(page, detector=name, options={})

@@ -2,6 +2,8 @@
 
 import math
 import secrets
+import sys
+from contextlib import redirect_stdout
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -103,7 +105,7 @@ def run_command(file: Path, as_json: bool) -> None:
     try:
         seal, watches = verified(app, content)
         ended = app.clock() >= seal.ends
-        with progress("Replaying", len(watches)) as advance:
+        with redirect_stdout(sys.stderr), progress("Replaying", len(watches)) as advance:
             report = trial_report(sha256, seal, run_arms(app, seal, watches, advance), ended=ended)
     except VoidError as void:
         report = void_report(sha256, str(void))

@@ -35,14 +35,15 @@ def find_beat(events: Sequence[Event], ever: int) -> Beat | None:
     """The beat that the latest events keep, if any. `ever` counts the forgotten events too."""
     if len(events) < PULSES:
         return None
-    for span in _merging_spans(events):
-        pulses = _merged(events, span)
-        for count in range(PULSES, min(len(pulses), MOST_PULSES) + 1):
-            fit = _fit(pulses[-count:])
+    gaps = [later[0] - earlier[0] for earlier, later in pairwise(events)]
+    for span in _merging_spans(gaps):
+        bounds = [0, *[at for at, gap in enumerate(gaps, 1) if gap > span], len(events)]
+        for count in range(PULSES, min(len(bounds) - 1, MOST_PULSES) + 1):
+            fit = _fit([events[start:end] for start, end in pairwise(bounds[-count - 1 :])])
             if fit is None:
                 break
             beat, chance = fit
-            looks = ever / sum(map(len, pulses[-count:]))
+            looks = ever / (len(events) - bounds[-count - 1])
             if chance <= max(CHANCE_AT_FIRST / looks**3, CHANCE_AT_LAST):
                 return beat
     return None
@@ -52,18 +53,12 @@ def rests(moment: float, weekend: float | None) -> bool:
     return weekend is not None and round((moment - weekend) / DAY) % 7 < 2
 
 
-def _merging_spans(events: Sequence[Event]) -> Iterator[float]:
+def _merging_spans(gaps: list[float]) -> Iterator[float]:
     """Each span that parts the gaps into clearly short and clearly long ones, the widest first."""
-    gaps = sorted((later[0] - earlier[0] for earlier, later in pairwise(events)), reverse=True)
-    for longer, shorter in pairwise(gaps[PULSES - 2 :]):
+    for longer, shorter in pairwise(sorted(gaps, reverse=True)[PULSES - 2 :]):
         if longer >= 1.3 * shorter:
             yield shorter
     yield 0
-
-
-def _merged(events: Sequence[Event], span: float) -> list[Sequence[Event]]:
-    starts = [0, *(at for at in range(1, len(events)) if events[at][0] - events[at - 1][0] > span)]
-    return [events[start:end] for start, end in pairwise([*starts, len(events)])]
 
 
 def _fit(pulses: list[Sequence[Event]]) -> tuple[Beat, float] | None:

@@ -70,7 +70,8 @@ class _Check:
         ]
         foldable = {key: edit for key, edit in counted if _may_fold(edit)}
         new = [key for key in foldable if key not in self.series][:MOST_NEW_EDITS]
-        followed = {key: edit for key, edit in foldable.items() if key in self.series or key in new}
+        repeats = {key: edit for key, edit in foldable.items() if key in self.series and not _is_vital(edit)}
+        followed = repeats | {key: foldable[key] for key in new}
         folded = {key for key, edit in followed.items() if self.pulse(key, edit)}
         owned = {key for rhythm in self.rhythms for key in rhythm.keys}
         if any(key not in owned for key, _ in counted):
@@ -210,11 +211,20 @@ def _key(edit: Edit) -> str:
 
 
 def _may_fold(edit: Edit) -> bool:
-    if edit.kind in VITAL_KINDS or edit.headline:
-        return False
-    # Not every detector names the kinds of its edits.
-    signs = set(f"{edit.before}{edit.after}")
-    return not any(unicodedata.category(sign) == "Sc" for sign in signs)
+    return not (edit.kind in VITAL_KINDS or edit.headline or edit.always)
+
+
+def _is_vital(edit: Edit) -> bool:
+    """By its words, since not every detector names the kinds of its edits."""
+    from lookout.compare.kinds import kind_of_block, kind_of_rewording
+
+    before, after = edit.before or "", edit.after or ""
+    if any(unicodedata.category(sign) == "Sc" for sign in set(before + after)):
+        return True
+    kind = (
+        kind_of_rewording(before, after, edit.context) if before and after else kind_of_block(before or after)
+    )
+    return kind in VITAL_KINDS
 
 
 def _alike(period: float, other: float) -> bool:

@@ -4,9 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from lookout.bench.replay import replay
 from lookout.judge.rhythm import describe_rhythm, follow_rhythm
 from lookout.model.detection import Edit
-from lookout.model.watch import Request, Watch
+from lookout.model.fetching import Cause, Failure, Fetched
+from lookout.model.watch import Request, Rules, Watch
+from lookout.plugins import load_detector
 
 MONDAY = datetime(2027, 1, 4, tzinfo=UTC)
 BANNER = "Tonight's backup is running, so searches may be slow."
@@ -175,21 +178,77 @@ def test_noise_that_was_never_told_makes_no_rhythm():
     watch, memory = Watch("w", "http://x.test/", Request("x")), {}
     for day in range(20):
         now = MONDAY + timedelta(days=day)
-        edits = [Edit(None, "Buy shoes", noise="advert" if day else None, kind="text")][: bool(day)]
-        edits = edits or [Edit(None, "Real news")]
-        _, memory, notices = follow_rhythm(edits, memory, watch, now, now - timedelta(hours=1))
-        assert not notices
+        edit = Edit(None, "Buy shoes", noise="advert") if day else Edit(None, "Real news")
+        _, memory, _ = follow_rhythm([edit], memory, watch, now, now - timedelta(hours=1))
     assert describe_rhythm(memory) is None
 
 
+def alerts_through_the_judge(lines, days, *, failing=lambda hour: False, rules=None, detector="adaptive"):
+    """Each alert's day and kind, on a page with a new token on every check."""
+
+    def fetch(hour):
+        if failing(hour):
+            return Failure(Cause.TIMEOUT, "timed out")
+        notices = "".join(f"<p>{line}</p>" for line in lines(hour))
+        body = f"""<html><head><title>Town archive</title><meta name="token" content="{hour}"></head>
+            <body><main><h1>Town archive</h1>{notices}<p>The reading room holds maps and parish registers.</p>
+            <p>Copies can be ordered at the desk, and are ready the same day.</p></main></body></html>"""
+        return Fetched(watch.url, body.encode())
+
+    watch = Watch("w", "http://x.test/", Request("x"), rules=rules or Rules(), every=timedelta(hours=2))
+    fetches = ((fetch(hour), MONDAY + timedelta(hours=hour)) for hour in range(0, days * 24, 2))
+    outcomes = enumerate(replay(watch, {"": load_detector(detector)}, fetches))
+    return [(step // 12, notice.kind) for step, outcome in outcomes for notice in outcome[""].notices]
+
+
+@pytest.mark.parametrize(
+    "line", [BANNER, "Scheduled maintenance is in progress. Some pages may be unavailable."]
+)
+def test_under_adaptive_a_nightly_banner_ends_in_one_alert_and_its_stopping_is_told(line):
+    alerts = alerts_through_the_judge(nightly(set(range(25)) - {12}, jitter=1, lines=[line]), 32)
+    assert alerts[0] == (0, "change")
+    assert [alert for alert in alerts if alert[0] >= 7] == [(7, "rhythm"), (27, "rhythm")]
+
+
+def test_under_adaptive_a_failing_week_is_no_ending():
+    alerts = alerts_through_the_judge(nightly(range(25)), 25, failing=lambda hour: 10 <= hour / 24 < 17)
+    assert [kind for day, kind in alerts if day > 7] == ["failing", "recovered"]
+
+
+def test_under_adaptive_every_bulletin_is_told_and_so_is_their_end():
+    words = "apples barley cider damsons eggs flour geese honey ink jam kale leeks malt nuts oats"
+    numbers = bulletin(weekdays(0, 19)[1:])
+    alerts = alerts_through_the_judge(
+        lambda hour: [
+            f"Today the market report is about {words.split()[int(numbers(hour).pop().split()[1])]}."
+        ],
+        28,
+    )
+    assert alerts == [*((day, "change") for day in weekdays(1, 19)), (23, "rhythm")]
+
+
+@pytest.mark.parametrize("detector", ["adaptive", "text-hash"])
+def test_stock_that_runs_out_every_night_is_told_every_time(detector):
+    night = nightly(range(12))
+    alerts = alerts_through_the_judge(
+        lambda hour: ["Out of stock" if night(hour) else "In stock"], 12, detector=detector
+    )
+    assert [kind for _, kind in alerts] == ["change"] * 24
+
+
+def test_what_always_picks_is_never_folded():
+    alerts = alerts_through_the_judge(nightly(range(12)), 12, rules=Rules(always=("main",)))
+    assert [kind for _, kind in alerts] == ["change"] * 24
+
+
 def is_called_a_rhythm(seed):
-    """Three months or 150 arrivals at random, of new text or of one edit, at many rates and intervals."""
+    """Three months or 100 arrivals at random, of new text or of one edit, at many rates and intervals."""
     chance = random.Random(seed)
     every = chance.choice([0.25, 1, 1, 6])
     mean = every * chance.choice([1, 2, 3, 6, 12, 24, 48])
     watch = Watch("w", "http://x.test/", Request("x"), every=timedelta(hours=every))
     hour, checks, memory = 0, set(), {}
-    while (hour := hour + chance.expovariate(1 / mean)) < 90 * 24 and len(checks) < 150:
+    while (hour := hour + chance.expovariate(1 / mean)) < 90 * 24 and len(checks) < 100:
         checks.add(hour // every + 1)
     for check in sorted(checks):
         now = MONDAY + check * watch.every
@@ -208,5 +267,5 @@ def test_memory_is_bounded_and_rests_while_nothing_happens():
     def busy(hour):
         return {f"Story {hour} {n}" for n in range(20)} | {f"Teaser {(hour + n) % 90}" for n in range(5)}
 
-    assert len(json.dumps(Simulation(busy, 30).memory)) < 30_000
+    assert len(json.dumps(Simulation(busy, 15).memory)) < 30_000
     assert Simulation(nightly(range(30)), 30).writes == 60

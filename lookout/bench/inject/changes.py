@@ -14,7 +14,7 @@ _AMOUNT = r"(?<![\d.,])[1-9]\d{0,8}(?:[.,]\d{2,3}){0,3}(?!\d)"
 _PRICE = re.compile(rf"{_SIGN}\s{{0,3}}({_AMOUNT})|({_AMOUNT})\s{{0,3}}(?:{_SIGN}|円|元|euros?\b)")
 _PRICE_KEY = re.compile(r"price|cost|amount", re.IGNORECASE)
 _FIGURE = re.compile(r"(?<![^\s(,])[1-9]\d{0,2}(?:,\d{3}){0,3}(?=[\s%)]|[.,](?!\d)|$)")
-_NUMBERING = re.compile(r"^\s*+\(?\d++[.)]\s")  # of a clause, which says nothing itself
+_NUMBERING = re.compile(r"^\s*+\(?\d++[.)](?!\d)")  # of a clause, which says nothing itself
 _MONTH = (
     r"(?:jan|feb|f[ée]v|m[aä]r|a[pvb]r|ma[yi]|jun|jul|jui|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eéi][cz]|ene)"
     r"(?:uary|uar|vier|ruary|ruar|rier|ch|z|s|il|e|y|i|n|llet|ust|t|tember|tembre|ober|obre|ember|embre)?\b\.?"

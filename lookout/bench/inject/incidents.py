@@ -150,7 +150,7 @@ class Replay:
             step = self.steps[index]
             outcome = self._judge(state, self._injected(step, injection), step.at)
             state = outcome.state
-            if _names(change_alert(outcome), injection) and not _names(self.alerts.get(index), injection):
+            if _mentions(change_alert(outcome), injection) > _mentions(self.alerts.get(index), injection):
                 told_at.append(index - first + 1)
             elif index == first:
                 held_as = _reason_held(outcome, injection)
@@ -163,7 +163,7 @@ class Replay:
             injection,
             told_at[0] if told_at else None,
             len(told_at),
-            _names(control, injection),
+            _mentions(control, injection) > 0,
             None if told_at else held_as,
         )
 
@@ -181,8 +181,9 @@ def _shown(edits: Iterable[Edit], injection: Injection) -> Iterator[Edit]:
     return (edit for edit in edits if injection.shows_in(edit.before, edit.after))
 
 
-def _names(alert: Notice | None, injection: Injection) -> bool:
-    return alert is not None and any(_shown(alert.edits, injection))
+def _mentions(alert: Notice | None, injection: Injection) -> int:
+    """Counted, because the real history may bring the same words at the same check."""
+    return len(list(_shown(alert.edits, injection))) if alert else 0
 
 
 def _reason_held(outcome: Outcome, injection: Injection) -> str | None:

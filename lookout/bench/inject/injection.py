@@ -111,6 +111,10 @@ def _words(run: Run, start: int, change: Change) -> tuple[str, str]:
     end = start + change.end - change.start
     old = run.text[start:end]
     left, right = run.text[max(0, start - CONTEXT) : start], run.text[end : end + CONTEXT]
+    if start > CONTEXT:
+        left = left.split(" ", 1)[-1]
+    if end + CONTEXT < len(run.text):
+        right = right.rsplit(" ", 1)[0]
     if not (old and change.text):  # a whole sentence needs no context
         left = right = ""
     return " ".join(f"{left}{old}{right}".split()), " ".join(f"{left}{change.text}{right}".split())

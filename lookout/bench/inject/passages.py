@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _ATTRIBUTE = re.compile(r"""([^\s="']++)(?:\s*=\s*("[^"]*"|'[^']*'|\S+))?""")
-_JSON_VALUE = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|(-?\d[\d.eE+-]*+|true|false)')
+_JSON_VALUE = re.compile(r'"((?:[^"\\]|\\.?)*+)"?(\s*+:)?|(-?\d[\d.eE+-]*+|true|false)', re.DOTALL)
 _XML_VALUE = re.compile(r"<([^\s<>/!?]++)[^<>]*+>([^<>]++)<")
 
 
