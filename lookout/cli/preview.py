@@ -74,11 +74,11 @@ def preview_command(target: str, as_json: bool, **options: Any) -> None:
 
     config = load_config()
     table = table_of(options)
-    if target not in config.watches and _is_file(target):
-        rules = _watch_of("http://localhost/", table, config).rules
+    if target not in config.watches and is_file(target):
+        rules = watch_of("http://localhost/", table, config).rules
         preview = preview_file(Path(target), rules, config.manners.max_size)
     else:
-        preview = asyncio.run(fetch_preview(config, _watch_of(target, table, config), _ledger(config)))
+        preview = asyncio.run(fetch_preview(config, watch_of(target, table, config), ledger_of(config)))
     if isinstance(preview, Failure):
         raise LookoutError(f"The page could not be read: {preview.message}")
     if as_json:
@@ -87,14 +87,14 @@ def preview_command(target: str, as_json: bool, **options: Any) -> None:
         print_preview(preview)
 
 
-def _is_file(target: str) -> bool:
+def is_file(target: str) -> bool:
     try:
         return "://" not in target and Path(target).exists()
     except OSError:  # too long for a path
         return False
 
 
-def _watch_of(target: str, table: dict[str, Any], config: Config) -> Watch:
+def watch_of(target: str, table: dict[str, Any], config: Config) -> Watch:
     from lookout.config import edit, watch_from
     from lookout.config.urls import normalise_url
 
@@ -110,7 +110,7 @@ def _watch_of(target: str, table: dict[str, Any], config: Config) -> Watch:
     return replace(watch_from({"url": normalise_url(target), **table}, config), name="")
 
 
-def _ledger(config: Config) -> Ledger:
+def ledger_of(config: Config) -> Ledger:
     from lookout.fetch import MemoryLedger
 
     if not config.database.exists():

@@ -30,9 +30,12 @@ def rebased(state: WatchState, keys: dict[str, str]) -> WatchState:
         return state
     edited = {name for name, key in keys.items() if state.keys.get(name) != key}
     if "request" in edited:
-        # Failures before the first good fetch still count; those of another address do not.
-        health = state.health if state.seen is None else WatchState().health
-        return WatchState(keys=keys, health=health, troubles=state.troubles)
+        # What was told before the first good fetch still counts; what was told of another address does not.
+        return (
+            replace(state, keys=keys)
+            if state.seen is None
+            else WatchState(keys=keys, troubles=state.troubles)
+        )
     if "reading" in edited:
         memory = {name: kept for name, kept in state.memory.items() if name not in ("detector", "rhythm")}
         state = replace(state, told=state.seen, former=None, memory=memory)

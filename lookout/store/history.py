@@ -91,7 +91,7 @@ def history(
     if not unchanged:
         query = query.where(_EVENTFUL)
     if before is not None:
-        query = query.where(tuple_(_C.at, _C.id) < (find_check(store, before).at.timestamp(), before))
+        query = query.where(tuple_(_C.at, _C.id) < (find_check(store, before).at, before))
     with store.read() as connection:
         return [past_check(row) for row in connection.execute(query)]
 
