@@ -83,7 +83,7 @@ def print_injections(report: dict[str, Any]) -> None:
     if not report["injected"]:
         return
     out = console()
-    table = figures_table("kind", "caught", "recall", "blind", "masked", "checks to tell", "most alerts")
+    table = figures_table("kind", "caught", "recall", "blind", "masked", "checks to tell", "alerts")
     for kind, row in {**report["by_kind"], "all": report}.items():
         if not row["injected"]:
             continue
@@ -94,7 +94,7 @@ def print_injections(report: dict[str, Any]) -> None:
             f"{row['recall']:.3f}",
             str(row["blind"]),
             str(row["masked"]),
-            ", at worst ".join(dict.fromkeys(waits)),
+            ", worst ".join(dict.fromkeys(waits)),
             str(row["most_alerts"]),
             style="bold" if row is report else None,
         )
