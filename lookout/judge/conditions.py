@@ -118,7 +118,11 @@ class _Weighing:
             # A list of things, or a page whose only sign of stock is the lack of a "Sold out".
             restocked = {at for at, edit in enumerate(self.edits) if edit.is_news and self._is_restock(edit)}
             self.passed |= restocked
-            self.kept["in_stock"] = True if restocked and was is False else was
+            # Some shops show that a thing is sold out only by taking its button away.
+            lost_button = (
+                was is True and self.page.product.price is not None and any(map(_ends_sale, self.edits))
+            )
+            self.kept["in_stock"] = False if lost_button else True if restocked and was is False else was
             return
         self.kept["in_stock"] = now
         if now and not was:
@@ -126,10 +130,15 @@ class _Weighing:
             self.tell(ready, lambda edit: edit.kind == "stock" or shows_stock(edit, True))
 
     def _is_restock(self, edit: Edit) -> bool:
+        if edit.before and stock_in(edit.before) is None and stock_in(edit.after):
+            return True
         if stock_in(edit.before) is not False or stock_in(edit.after) is False:
             return False
         # A label that left together with its whole row was not restocked.
-        return edit.after is not None or not edit.context or edit.context.rstrip("…") in self.page.text
+        is_row = "\n" in (edit.before or "") or (
+            edit.context.rstrip("…") not in self.page.text and edit.context
+        )
+        return edit.after is not None or not is_row
 
     def disappearances(self) -> None:
         if not self.conditions.disappears:
@@ -168,6 +177,10 @@ class _Weighing:
             is_weighed = is_open and (is_picky or conditions.additions_only)
             if is_arrival or (is_weighed and sightings(edit.after or "") - sightings(edit.before or "")):
                 self.passed.add(at)
+
+
+def _ends_sale(edit: Edit) -> bool:
+    return shows_stock(edit, False)
 
 
 def _sightings(conditions: Conditions) -> Callable[[str], Counter[str]]:

@@ -40,7 +40,10 @@ def read(snapshot: Snapshot, rules: Rules) -> Page | Failure:
     def load_product(page: Page) -> Product:
         from lookout.read.product import read_product
 
-        return read_product(page, read_whole if rules.remove or rules.ignore else None)
+        try:
+            return read_product(page, rules, read_whole)
+        except ReadError:  # a pattern that only just kept its time limit on the first run
+            return Product()
 
     return replace(page, load_product=load_product)
 

@@ -8,7 +8,8 @@ def rss(*entries, built="today"):
         f"<item><title>{title}</title><link>https://a.example/{key}</link><guid>{key}</guid></item>"
         for key, title in entries
     )
-    return f"<rss version='2.0'><channel><title>News</title><lastBuildDate>{built}</lastBuildDate>{items}</channel></rss>"
+    head = f"<title>News</title><lastBuildDate>{built}</lastBuildDate>"
+    return f"<rss version='2.0'><channel>{head}{items}</channel></rss>"
 
 
 def atom(*entries, built="today"):

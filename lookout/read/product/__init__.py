@@ -5,24 +5,26 @@ from dataclasses import replace
 from decimal import Decimal
 
 from lookout.model.page import Page, Product
+from lookout.model.watch import Rules
 from lookout.read.product.fields import lone_number, product_in_fields
 from lookout.read.product.markup import Item, Offer, declared_items
-from lookout.read.product.money import CENT, currency_of, with_cents
+from lookout.read.product.money import CENT, currency_of, with_cents, written
 from lookout.read.product.visible import Display
-from lookout.read.product.words import PRICE_NAME
+from lookout.read.product.words import PRICE_NAME, TAX_MARK
 
+_MARKUP_WITHIN = "descendant-or-self::*[self::script or self::meta or @itemprop]"
 _VAT_RATES = (5, 7, 10, 15, 19, 20, 21, 22, 23, 24, 25, 27)
 _CHOSEN_CENTS = (0, 50, 90, 95, 99)
 
 
-def read_product(page: Page, read_whole: Callable[[], Page | None] | None = None) -> Product:
-    """`read_whole` gives the page without `remove` and `ignore`, for a watch that has them."""
+def read_product(page: Page, rules: Rules, read_whole: Callable[[], Page | None]) -> Product:
+    """`read_whole` gives the page as it is without `remove` and `ignore`."""
     if page.kind in ("json", "xml"):
         product = product_in_fields(page)
     elif page.kind == "html" or page.selected:
-        product = _on_page(page)
-        if product != Product() and read_whole and (whole := read_whole()):
-            product = _without_silenced(page, whole, product)
+        product = _on_page(page, rules.remove)
+        if product != Product() and (rules.remove or rules.ignore) and (whole := read_whole()):
+            product = _without_ignored(_without_silenced(page, whole, product), rules.ignore)
     else:
         return Product()
     return product if product.price is None else replace(product, price=with_cents(product.price))
@@ -34,13 +36,21 @@ def declared_product(page: Page) -> Product:
     return _declared(_items(page, display), display, page.url)
 
 
-def _items(page: Page, display: Display) -> list[Item]:
-    return declared_items(page, display.headline) if page.kind == "html" and page.tree is not None else []
+def _items(page: Page, display: Display, remove: tuple[str, ...] = ()) -> list[Item]:
+    if page.kind != "html" or page.tree is None:
+        return []
+    if not remove:
+        return declared_items(page, display.headline, set())
+    from lookout.read.selectors import pick
+
+    picks = (each for selector in remove for each in pick(page.tree, selector) if not isinstance(each, str))
+    removed = {inner for each in picks for inner in each.xpath(_MARKUP_WITHIN)}
+    return declared_items(page, display.headline, removed)
 
 
-def _on_page(page: Page) -> Product:
+def _on_page(page: Page, remove: tuple[str, ...] = ()) -> Product:
     display = Display(page)
-    items = _items(page, display)
+    items = _items(page, display, remove)
     declared = _declared(items, display, page.url)
     if page.selected:
         return _selected(page, display, declared)
@@ -109,6 +119,8 @@ def _corrects(display: Display, declared: Decimal) -> bool:
     if as_shown and seen < declared:
         beside = as_shown[0].at == display.price.at
         return abs(as_shown[0].at - display.price.at) <= 3 and (beside or display.is_former(as_shown[0]))
+    if as_shown and TAX_MARK.search(as_shown[0].block.marks.lower()):
+        return as_shown[0].at - display.price.at in (1, 2)
     is_calculated = int(declared * 100) % 100 not in _CHOSEN_CENTS
     is_net = is_calculated and any(abs(declared * (100 + rate) / 100 - seen) <= CENT for rate in _VAT_RATES)
     return is_net or declared == seen * 100
@@ -117,8 +129,19 @@ def _corrects(display: Display, declared: Decimal) -> bool:
 def _stock(display: Display, declared: bool | None) -> bool | None:
     """Themes carry a hidden "Sold out" on every page, so it beats markup only when nothing can be bought."""
     if declared is None:
-        return display.stock if display.stock is not None else display.can_buy or None
+        is_open = display.can_buy and not display.has_stock_per_row
+        return display.stock if display.stock is not None else is_open or None
     return declared and not (display.stock is False and not display.can_buy)
+
+
+def _without_ignored(product: Product, ignore: tuple[str, ...]) -> Product:
+    """A price that no one sees is ignored if the line that would tell of it is."""
+    if not ignore or product.price is None:
+        return product
+    from lookout.read.patterns import Patterns
+
+    left = Patterns(ignore).remove_from(f"Price: {written(product.price, product.currency)}")
+    return product if any(map(str.isdigit, left)) else replace(product, price=None, currency=None)
 
 
 def _without_silenced(page: Page, whole: Page, product: Product) -> Product:

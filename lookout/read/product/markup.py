@@ -38,12 +38,14 @@ class Item:
     offers: list[Offer] = field(default_factory=list)
 
 
-def declared_items(page: Page, headline: str) -> list[Item]:
+def declared_items(page: Page, headline: str, removed: set[Any]) -> list[Item]:
     """The page's own product, once from each kind of markup that names it."""
     root, is_small = page.tree, len(page.blocks) <= SMALL_PAGE
     linked: list[Item] = []
     meta: dict[str, str] = {}
     for element in root.iter("script", "meta"):
+        if element in removed:
+            continue
         if element.tag == "meta":
             name = element.get("property") or element.get("name") or ""
             meta.setdefault(name.lower(), element.get("content", ""))
@@ -54,7 +56,7 @@ def declared_items(page: Page, headline: str) -> list[Item]:
     has_microdata = b"itemprop" in page.body or (page.encoding or "").startswith("utf-16")
     found = (
         _own(linked, words, is_small),
-        _own(_microdata(root), words, is_small) if has_microdata else None,
+        _own(_microdata(root, removed), words, is_small) if has_microdata else None,
     )
     return [item for item in (*found, _from_meta(meta)) if item]
 
@@ -126,13 +128,13 @@ def _offer(node: dict[str, Any]) -> Offer | None:
     return None if in_stock is None else Offer([], None, in_stock)
 
 
-def _microdata(root: Any) -> list[Item]:
+def _microdata(root: Any, removed: set[Any]) -> list[Item]:
     names: dict[Any, str] = {}
     offers: dict[Any, dict[str, Any]] = {}
     properties: Any = _ITEM_PROPERTIES(root)
     for named in properties:
         for name in named.split():
-            if name == "name" or name in _OFFER_PROPERTIES:
+            if name == "name" or (name in _OFFER_PROPERTIES and named.getparent() not in removed):
                 element = named.getparent()
                 scope = _scope_of(element)
                 if name == "name":

@@ -13,7 +13,8 @@ _BY_SIGN = {
     "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "zł": "PLN", "Kč": "CZK",
     "Ft": "HUF", "lei": "RON", "Lei": "RON", "LEI": "RON", "лв": "BGN", "руб": "RUB", "грн": "UAH",
     "TL": "TRY", "Rp": "IDR", "RM": "MYR", "kn": "HRK", "đ": "VND", "ر.س": "SAR", "د.إ": "AED",
-    "euro": "EUR", "euros": "EUR", "Euro": "EUR", "S/": "PEN", "бел. руб": "BYN", "تومان": "IRT",
+    "euro": "EUR", "euros": "EUR", "Euro": "EUR", "S/": "PEN",
+    "Р": "RUB", "KD": "KWD", "Fr.": "CHF", "درهم": "AED", "جنيه": "EGP", "бел. руб": "BYN", "تومان": "IRT",
     "ريال": "SAR", "บาท": "THB",
 }  # fmt: skip
 # Signs that several countries share, by the last label of the shop's host; "" stands for any other.
@@ -40,13 +41,14 @@ _CODES = (
     "KRW KWD KZT MAD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH "
     "USD VND ZAR"
 )
-_IN_THOUSANDTHS = frozenset({"BHD", "JOD", "KWD", "OMR", "TND"})
+_IN_THOUSANDTHS = frozenset({"KD", "BHD", "JOD", "KWD", "OMR", "TND"})
 _SHOWN_AS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 
 _SIGNS = sorted([*_BY_SIGN, *_BY_COUNTRY, *_CODES.split()], key=len, reverse=True)
 _SIGN = "|".join(map(re.escape, _SIGNS))
 _NUMBER = re.compile(
     r"(?<![\d.,])(?:[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3}){1,4}(?!\d)(?: ?[.,]\d{1,2}(?!\d))?"
+    r"|\d{1,9}(?:[.,]\d{3})?[.,] \d\d(?= ?(?:$|[€₽]|zł|Kč|TL|[Ll]ei))"  # cents in an element of their own
     r"|\d{1,15}(?:[.,]\d{1,20}){0,5})(?!\d)|(?<![\w.,])\.\d\d(?!\d)|(?<=[^\W\d]\.)\d{1,15}(?:[.,]\d{1,3}){0,5}"
 )
 _SIGN_BEFORE = re.compile(rf"(?:(?<![A-Za-z])|(?![A-Za-z]))({_SIGN})[.:]?\s?$")

@@ -13,6 +13,7 @@ from lookout.read.product.money import Money, amounts_in, prices_in
 
 BLOCKS_AFTER, BLOCKS_BEFORE = 45, 12  # how far from the title the offer may stand
 LONGEST_PRICE_BLOCK = 160
+MOST_WORDS_IN_A_LABEL = 8
 SHORT_PAGE = 1500  # characters
 DEEPEST_CUT = Decimal("0.1")  # a sale price is at least this share of the former one
 
@@ -37,6 +38,7 @@ class Display:
         blocks = page.blocks
         at = None if page.selected else _title_at(page)
         self.headline = "" if at is None else blocks[at].text
+        self._title_group = 0 if at is None else blocks[at].group
         start = 0 if at is None else at + 1
         if at is None and not page.selected:
             blocks = tuple(block for block in blocks if block.role == CONTENT)
@@ -61,18 +63,30 @@ class Display:
         for other in self.prices[:6]:
             is_cut = first.money.amount * DEEPEST_CUT <= other.money.amount < first.money.amount
             is_near = 0 <= other.at - first.at <= 3
-            if is_cut and is_near and (self.is_former(first) or _are_a_pair(first, other)):
+            is_net = words.TAX_MARK.search(other.block.marks.lower())
+            if is_cut and is_near and not is_net and (self.is_former(first) or _are_a_pair(first, other)):
                 return self._with_small_cents(other)
         return self._with_small_cents(first)
 
     def is_former(self, shown: Shown) -> bool:
         return shown.is_former or shown.money.amount in self._struck
 
-    @cached_property
+    @property
     def stock(self) -> bool | None:
         """What the first label about stock says."""
-        said = (words.stock_said(block.text) for block in self._labels)
-        return next((answer for answer in said if answer is not None), None)
+        return self._labels[0][1] if self._labels and not self.has_stock_per_row else None
+
+    @property
+    def has_stock_per_row(self) -> bool:
+        """The first label belongs to one of several things, or sizes of a thing."""
+        if not self._labels:
+            return False
+        first = self._labels[0][0]
+        others = [block for block, _ in self._labels[1:]]
+        namesakes = [
+            block for block in self._after if first.group and first.marks and block.marks == first.marks
+        ]
+        return any(self._are_alike(first, other) for other in (*others, *namesakes))
 
     @cached_property
     def can_buy(self) -> bool:
@@ -90,35 +104,35 @@ class Display:
         block = self.price.block
         is_alone = len({shown.money.amount for shown in self.prices if not self.is_former(shown)}) <= 1
         is_named = bool(words.PRICE_NAME.search(block.marks.lower())) and self.price.at < BLOCKS_BEFORE
-        is_label = len(block.text) <= words.LONGEST_LABEL
+        is_label = len(_PIECES.findall(block.text)) <= MOST_WORDS_IN_A_LABEL
         return is_label and (is_named or (is_alone and len(self._page.text) < SHORT_PAGE))
 
     @property
     def is_listing(self) -> bool:
         """The first price stands in one of several like rows or cards."""
-        if self.price is None:
-            return False
         first = self.price
-        alike = [
-            other
-            for other in self.prices
-            if (other.block.path, other.block.marks) == (first.block.path, first.block.marks)
-            and other.money.amount != first.money.amount
-            and other.at != first.at
+        return first is not None and any(
+            other.money.amount != first.money.amount
             and not self.is_former(other)
-        ]
-        return any(
-            (first.block.group and other.block.group not in (0, first.block.group))
-            or first.block.tag == "li"
-            or (first.block.section != self.headline and other.block.section != first.block.section)
-            for other in alike
+            and other.at != first.at
+            and (self._are_alike(first.block, other.block) or _are_list_items(first.block, other.block))
+            for other in self.prices
         )
 
-    @property
-    def _labels(self) -> list[Block]:
+    def _are_alike(self, first: Block, other: Block) -> bool:
+        """Whether two blocks have the same place in two rows or cards."""
+        if first.path != other.path or first.marks.split()[:1] != other.marks.split()[:1]:
+            return False
+        if first.section == self.headline != other.section or first.group == self._title_group != 0:
+            return False  # the product itself, and a suggestion under it
+        return first.section != other.section or (first.group != 0 and other.group not in (0, first.group))
+
+    @cached_property
+    def _labels(self) -> list[tuple[Block, bool]]:
         """A label in a link or a list of options is about something else."""
-        near = (*self._after, *self._before)
-        return [b for b in near if b.role == CONTENT and b.tag != "option" and not (b.link_only and b.link)]
+        near = (block for block in (*self._after, *self._before) if block.role == CONTENT)
+        own = (block for block in near if block.tag != "option" and not (block.link_only and block.link))
+        return [(block, said) for block in own if (said := words.stock_said(block.text)) is not None]
 
     @cached_property
     def _struck(self) -> set[Decimal]:
@@ -155,11 +169,12 @@ def _title_at(page: Page) -> int | None:
     title = set(_WORD.findall((page.title or "").casefold()))
     best, best_score = None, 0.0
     for at, block in enumerate(page.blocks):
-        if block.tag in ("h1", "h2"):
+        is_h1 = block.tag == "h1" or "/h1/" in block.path
+        if is_h1 or block.tag == "h2":
             own = set(_WORD.findall(block.text.casefold()))
             shared = len(own & title)
             likeness = shared * shared / (len(own) * len(title)) if shared else 0
-            score = likeness + (0.2 if block.tag == "h1" else -0.2) - (block.role != CONTENT) * 0.1
+            score = likeness + (0.2 if is_h1 else -0.2) - (block.role != CONTENT) * 0.1
             if score > best_score:
                 best, best_score = at, score
     return best
@@ -192,3 +207,7 @@ def _are_a_pair(first: Shown, other: Shown) -> bool:
     """Two prices side by side with nothing between: the former one and today's."""
     between = first.block.text[first.money.end : other.money.start]
     return first.at == other.at and first.money.end <= other.money.start and not between.strip()
+
+
+def _are_list_items(first: Block, other: Block) -> bool:
+    return first.tag == "li" and (first.path, first.marks) == (other.path, other.marks)
