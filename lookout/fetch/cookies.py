@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from email.message import Message
 from http.client import HTTPResponse
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
@@ -17,6 +18,8 @@ from lookout.model.watch import Request
 MOST_COOKIES = 100
 LONGEST_COOKIE = 4096
 
+_DAY = 86400
+_TOO_MANY_COOKIES = (400, 431)  # how servers refuse them; sending the same again would fail for ever
 _POLICY = DefaultCookiePolicy(strict_domain=True, strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
 _FIELDS = (
     *("version", "name", "value", "port", "port_specified", "domain", "domain_specified"),
@@ -74,18 +77,25 @@ class Jar:
         return request.get_header("Cookie", "")
 
     def learn(self, reply: Reply) -> None:
+        port = str(reply.url.port or "")
+        if reply.status in _TOO_MANY_COOKIES:
+            self._by_port.pop(port, None)
         if "set-cookie" not in reply.headers:
             return
         headers = Message()
         for line in reply.headers.get_list("set-cookie")[:MOST_COOKIES]:
             if len(line) <= LONGEST_COOKIE:
                 headers["Set-Cookie"] = line
-        jar = self._by_port.setdefault(str(reply.url.port or ""), CookieJar(_POLICY))
+        jar = self._by_port.setdefault(port, CookieJar(_POLICY))
         response = addinfourl(BytesIO(), headers, "")
         jar.extract_cookies(cast(HTTPResponse, response), UrlRequest(str(reply.url)))
         jar.clear_expired_cookies()
         for cookie in list(jar)[:-MOST_COOKIES]:
             jar.clear(cookie.domain, cookie.path, cookie.name)
+        # A lasting cookie that is renewed by every reply is then saved once a day, not each time.
+        for cookie in jar:
+            if cookie.expires and cookie.expires > time.time() + 7 * _DAY:
+                cookie.expires -= cookie.expires % _DAY
 
 
 def merge_cookies(own: str, learnt: str) -> str:

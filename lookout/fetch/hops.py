@@ -23,13 +23,13 @@ RESERVED_HEADERS = ("Accept-Encoding", "Content-Length", "Transfer-Encoding")
 _PRINTABLE = bytes(range(0x21, 0x7F))
 
 
-def web_url(text: str) -> httpx.URL | None:
+def web_url(text: str, *, with_fragment: bool = False) -> httpx.URL | None:
     """The URL without credentials or fragment, if it is one that can be fetched."""
     try:
-        url = httpx.URL(text)
+        url = httpx.URL(text if with_fragment else text.partition("#")[0])
         valid = url.scheme in DEFAULT_PORTS and _is_host(url) and (url.port is None or 0 < url.port < 65536)
-        if valid and ("@" in text or "#" in text):
-            url = url.copy_with(userinfo=b"", fragment=None)
+        if valid and "@" in text:
+            url = url.copy_with(userinfo=b"")
     except (httpx.InvalidURL, ValueError):
         return None
     return url if valid else None
@@ -75,7 +75,9 @@ class Credentials:
         own = {name.strip().title(): value for name, value in request.headers}
         self.headers = {name: value for name, value in own.items() if name not in RESERVED_HEADERS}
         if auth := request.auth or _auth_in(request.url):
-            self.headers.setdefault("Authorization", "Basic " + b64encode(":".join(auth).encode()).decode())
+            self.headers.setdefault(
+                "Authorization", "Basic " + b64encode(":".join(auth).encode(errors="replace")).decode()
+            )
         if request.cookies:
             listed = "; ".join(f"{name}={value}" for name, value in request.cookies)
             self.headers["Cookie"] = merge_cookies(self.headers.get("Cookie", ""), listed)

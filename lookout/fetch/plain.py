@@ -87,6 +87,7 @@ async def _where_it_leads(visit: Visit, reply: Reply) -> Fetched:
     if location is None:
         text = "Does not redirect"
     else:
-        text = f"Redirects to {conceal(str(web_url(location) or location), visit.watch.secrets)}"
+        target = str(web_url(location, with_fragment=True) or location)
+        text = f"Redirects to {conceal(target, visit.watch.secrets)}"
     status = reply.status if reply.status in MISSING else 200
     return Fetched(visit.watch.url, f"{text}\n".encode(), status, "text/plain; charset=utf-8")

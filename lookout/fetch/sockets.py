@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import os
-import socket
 import ssl
 from collections import deque
 from collections.abc import Sequence
@@ -77,7 +76,7 @@ class Stream(asyncio.Protocol, httpcore.AsyncNetworkStream):
             reason = error.verify_message.rstrip(".")
             cure = "; if a private authority signed it, set ca_file" if _lacks_authority(reason) else ""
             raise FetchError(Cause.CERTIFICATE, f"has a bad certificate at {host} ({reason}){cure}") from None
-        except OSError as error:
+        except (OSError, ValueError) as error:
             reason = (getattr(error, "reason", None) or "it hung up").lower().replace("_", " ")
             message = f"could not agree on TLS with {host} ({reason}); does that port speak https?"
             raise FetchError(Cause.CONNECTION, message) from None
@@ -117,7 +116,7 @@ class Dialler(httpcore.AsyncNetworkBackend):
     async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> Stream:
         try:
             addresses = await self._resolver(host)
-        except socket.gaierror:
+        except OSError:
             message = f"could not find {self._role}{host}: the name is unknown, or this machine is offline"
             raise FetchError(Cause.NETWORK, message) from None
         if self._public_only:

@@ -4,7 +4,6 @@ This drives httpx's transport layer, httpcore, one connection at a time. Its poo
 requests that wait, and httpx's own transport cannot be told which address to connect to.
 """
 
-import socket
 import time
 from collections.abc import Callable, Container
 from contextlib import aclosing
@@ -115,7 +114,7 @@ class Wire:
         """Behind a proxy, a name that is unknown here is taken for a public one."""
         try:
             return enough([address.public for address in await self._resolver(url.raw_host.decode())])
-        except socket.gaierror:
+        except OSError:
             return True
 
     @cached_property
@@ -189,7 +188,7 @@ async def _ask(connection: httpcore.AsyncConnectionInterface, hop: Hop) -> httpc
     if hop.body is not None or hop.method in ("POST", "PUT", "PATCH"):
         headers["Content-Length"] = str(len(hop.body or b""))
     request = httpcore.Request(
-        hop.method,
+        hop.method.encode(errors="replace"),
         httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
         headers=[(name.encode(), _header_bytes(value)) for name, value in headers.items()],
         content=hop.body,

@@ -78,7 +78,8 @@ def test_it_marks_what_an_outside_style_sheet_hides(render, site):
     sheet = "".join(f"#{name} {{ {style} }}" for name, (style, _) in styles.items())
     site["/s.css"] = Reply(sheet, headers={"Content-Type": "text/css"})
     paragraphs = "".join(f'<p id="{name}" data-lookout-hidden="forged">Some words</p>' for name in styles)
-    site["/"] = f'<link rel="stylesheet" href="/s.css">{paragraphs}<script>getComputedStyle = null</script>'
+    tricks = '<script>getComputedStyle = null</script><form><input name="textContent"></form>'
+    site["/"] = f'<link rel="stylesheet" href="/s.css">{paragraphs}{tricks}'
     page = html.fromstring(render(site.url()).body)
     marks = {element.get("id"): element.get("data-lookout-hidden") for element in page.iter("p")}
     assert marks == {name: mark for name, (_, mark) in styles.items()}
@@ -127,8 +128,26 @@ def test_failures_have_the_same_causes_as_without_a_browser(render, site):
     site["/moved"] = Reply(status=302, headers={"Location": "/secret"})
     site["/grows"] = "<body><script>document.body.append('x'.repeat(300000))</script>"
     site["/refused"] = Reply("No", 403)
+    site["/loop"] = "<script>location.reload()</script>"
+    assert render(site.url("/loop")).cause is Cause.REDIRECT
     causes = [render(site.url(path), wait_for="body").cause for path in ("/moved", "/grows", "/refused")]
     assert causes == [Cause.ROBOTS, Cause.TOO_LARGE, Cause.BLOCKED]
+
+
+@installed
+def test_a_route_in_the_fragment_reaches_the_page_and_steps_can_move_on(render, site):
+    site["/"] = "<body><script>document.body.append(location.hash)</script>"
+    site["/form"] = """<form action="/echo"><select name="size"><option>S<option>L</select><input name="q">"""
+    site["/echo?size=L&q=hat"] = "<p>Large hats</p>"
+    assert b"</script>#/prices" in render(site.url("/#/prices")).body
+    steps = [
+        ("goto", "/form"),
+        ("select", "select", "L"),
+        ("fill", "input", "hat"),
+        ("press", "input", "Enter"),
+    ]
+    assert b"Large hats" in render(site.url(), steps=tuple(Step(*step) for step in steps)).body
+    assert render(site.url(), steps=(Step("goto", "file:///none"),)).cause is Cause.CONFIG
 
 
 @installed
@@ -168,7 +187,7 @@ def test_a_widget_needs_its_host_and_a_pixel_does_not(render, shared_fetch, site
 
 
 @installed
-def test_the_browser_is_closed_when_idle_and_comes_back(fetch, site, clock):
+def test_the_browser_is_closed_when_idle_and_comes_back_however_it_ended(fetch, site, clock):
     site["/"] = "<p>Hello</p>"
     fetcher = fetch.start(clock=clock)
     fetch(site.url(), browser=True)
@@ -178,6 +197,8 @@ def test_the_browser_is_closed_when_idle_and_comes_back(fetch, site, clock):
     clock.advance(minutes=3)
     fetch.run(fetcher.close_idle())
     assert not browser.is_connected()
+    assert b"Hello" in fetch(site.url(), browser=True).body
+    fetch.run(fetcher._chromium._browser.close())  # as if it had crashed
     assert b"Hello" in fetch(site.url(), browser=True).body
 
 

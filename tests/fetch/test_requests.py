@@ -90,6 +90,15 @@ def test_a_site_can_delete_its_cookie(fetch, site):
     assert [request.headers["Cookie"] for request in site.hits("/")] == [None, "a=1", None]
 
 
+def test_cookies_that_the_site_chokes_on_are_dropped(fetch, site):
+    site["/"] = lambda seen: (
+        Reply(status=431) if seen.headers["Cookie"] else Reply("Hi", headers={"Set-Cookie": "a=1"})
+    )
+    fetch(site.url())
+    assert fetch(site.url()).cause is Cause.HTTP
+    assert fetch(site.url()).body == b"Hi"
+
+
 def test_an_awaited_page_may_be_missing(fetch, site):
     assert fetch(site.url()).cause is Cause.GONE
     assert fetch(site.url(), await_page=True).status == 404

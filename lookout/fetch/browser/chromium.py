@@ -9,20 +9,22 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lookout.fetch.failing import FetchError
+from lookout.fetch.hops import USER_AGENT
 from lookout.fetch.pacing import Workers
 from lookout.fetch.queueing import Shared
 from lookout.model.fetching import Cause, Clock
 from lookout.text import shorten
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, Playwright
+    from playwright.async_api import Browser, BrowserContext, Playwright
 
 TABS = 4
 TAB_PATIENCE_SECONDS = 10
 IDLE_FOR = timedelta(minutes=2)
+START_SECONDS = 60
 CLOSE_SECONDS = 10
 COMMANDS = (
     "chromium",
@@ -67,7 +69,7 @@ def first_line(error: Exception) -> str:
     return shorten(re.sub(r"^\w+\.\w+: (Error: )?", "", str(error)).partition("\n")[0].strip(), 300)
 
 
-async def close_quietly(closing: Awaitable[None]) -> None:
+async def _close_quietly(closing: Awaitable[None]) -> None:
     # When its driver has died, as after Ctrl-C, Playwright raises plain Exceptions.
     with suppress(Exception):
         await asyncio.wait_for(closing, CLOSE_SECONDS)
@@ -84,16 +86,41 @@ class Chromium:
         self._used_at = clock()
 
     @asynccontextmanager
-    async def use(self, path: Path | None) -> AsyncIterator["Browser"]:
+    async def profile(self, path: Path | None, session: Any) -> AsyncIterator["BrowserContext"]:
+        """A profile that shares nothing with any other, and starts from the session."""
         self._users += 1
+        profile = None
         try:
-            if self._browser and self._browser.is_connected():
-                yield self._browser
-            else:
-                yield await self._launches.run(None, lambda: self._launch(path))
+            # Only using the browser shows that it has died or hangs. The second try has a new one.
+            profile = await self._new_profile(path, session) or await self._new_profile(path, session)
+            if profile is None:
+                raise FetchError(Cause.BROWSER, "could not open a page in the browser")
+            yield profile
+        except Exception as error:
+            if type(error) not in (Exception, TimeoutError):  # a bare one says that Playwright's driver died
+                raise
+            raise FetchError(Cause.BROWSER, "lost the browser, which will be started again") from None
         finally:
-            self._users -= 1
-            self._used_at = self._clock()
+            try:
+                if profile:
+                    await _close_quietly(profile.close())
+            finally:
+                self._users -= 1
+                self._used_at = self._clock()
+
+    async def _new_profile(self, path: Path | None, session: Any) -> "BrowserContext | None":
+        browser = self._browser or await self._launches.run(None, lambda: self._launch(path))
+        opening = browser.new_context(
+            storage_state=session,
+            user_agent=f"Mozilla/5.0 HeadlessChrome/{browser.version} {USER_AGENT}",
+            service_workers="block",
+            accept_downloads=False,
+        )
+        with suppress(Exception):
+            return await asyncio.wait_for(opening, START_SECONDS)
+        if self._browser is browser:
+            await self._stop()
+        return None
 
     async def close_idle(self) -> None:
         if not self._users and abs(self._clock() - self._used_at) >= IDLE_FOR:
@@ -106,9 +133,9 @@ class Chromium:
     async def _stop(self) -> None:
         playwright, browser, self._playwright, self._browser = self._playwright, self._browser, None, None
         if browser:
-            await close_quietly(browser.close())
+            await _close_quietly(browser.close())
         if playwright:
-            await close_quietly(playwright.stop())
+            await _close_quietly(playwright.stop())
 
     async def _launch(self, path: Path | None) -> "Browser":
         try:
@@ -120,7 +147,7 @@ class Chromium:
             ) from None
         program = find_chromium(path)
         await self._stop()
-        self._playwright = await async_playwright().start()
+        self._playwright = await asyncio.wait_for(async_playwright().start(), START_SECONDS)
         if program is None and not Path(self._playwright.chromium.executable_path).exists():
             cure = f"install it, set browser_path, or run: {sys.executable} -m playwright install chromium"
             raise FetchError(Cause.BROWSER, f"needs Chromium, which was not found; {cure}")
@@ -130,7 +157,10 @@ class Chromium:
         for sandbox in (False,) if is_root else (True, False):
             try:
                 self._browser = await self._playwright.chromium.launch(
-                    executable_path=program, args=FLAGS, chromium_sandbox=sandbox
+                    executable_path=program,
+                    args=FLAGS,
+                    chromium_sandbox=sandbox,
+                    timeout=START_SECONDS * 1000,
                 )
                 return self._browser
             except Error as error:

@@ -5,6 +5,10 @@
   const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const colours = new Map();
 
+  // A form's fields shadow its properties by name, so those are taken from the prototype.
+  const get = (element, name) => Reflect.get(Element.prototype, name, element);
+  const call = (element, name, ...values) => get(element, name).apply(element, values);
+
   // Red, green, blue and alpha from 0 to 255, in whichever colour space it was written.
   const rgba = (colour) => {
     if (!colours.has(colour)) {
@@ -29,7 +33,7 @@
     if (style.display === "none" || style.contentVisibility === "hidden") return "css_concealment";
     if (style.display === "contents") return null;
     if (parseFloat(style.opacity) < 0.05) return "effectively_invisible";
-    const box = element.getBoundingClientRect();
+    const box = call(element, "getBoundingClientRect");
     const placed = ["absolute", "fixed"].includes(style.position);
     const [x, y] = [box.left + scrollX, box.top + scrollY];
     const beyond = (x < -500 && x + box.width <= 0) || (y < -500 && y + box.height <= 0);
@@ -54,37 +58,35 @@
   };
 
   const hasOwnText = (element) =>
-    Array.prototype.some.call(element.childNodes, (node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
+    Array.prototype.some.call(get(element, "childNodes"), (node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
 
   const root = document.documentElement;
   const shadowRoots = [];
   const marks = [];
-  // A form's fields can shadow its properties by name, so these come from the prototypes.
-  const childrenOf = Object.getOwnPropertyDescriptor(Element.prototype, "children").get;
   const pending = [[root, rgba("white"), false]];
   while (pending.length) {
     let [element, behind, settled] = pending.pop();
     let mechanism = null;
-    settled ||= NEVER_SHOWN.has(element.localName);
+    settled ||= NEVER_SHOWN.has(get(element, "localName"));
     if (!settled) {
       const style = getComputedStyle(element);
       behind = backdrop(style, behind);
       const whole = element === root || element === document.body;
-      mechanism = whole || !element.textContent.trim() ? null : hidesAll(element, style);
+      mechanism = whole || !get(element, "textContent").trim() ? null : hidesAll(element, style);
       settled = mechanism !== null;
       if (!settled && hasOwnText(element)) mechanism = hidesText(style, element instanceof SVGElement ? null : behind);
     }
-    if (mechanism || element.hasAttribute(MARK)) marks.push([element, mechanism]);
-    const shadow = element.shadowRoot instanceof ShadowRoot ? element.shadowRoot : null;
+    if (mechanism || call(element, "hasAttribute", MARK)) marks.push([element, mechanism]);
+    const shadow = get(element, "shadowRoot");
     if (shadow) shadowRoots.push(shadow);
-    for (const child of [...childrenOf.call(element), ...(shadow?.children ?? [])]) {
+    for (const child of [...get(element, "children"), ...(shadow?.children ?? [])]) {
       pending.push([child, behind, settled]);
     }
   }
   // Only now, since a style sheet could react to the marks. The page's own are not believed.
   for (const [element, mechanism] of marks) {
-    if (mechanism) element.setAttribute(MARK, mechanism);
-    else element.removeAttribute(MARK);
+    if (mechanism) call(element, "setAttribute", MARK, mechanism);
+    else call(element, "removeAttribute", MARK);
   }
   root.setAttribute("data-lookout-rendered", "");
   const opening = root.cloneNode(false).outerHTML.replace(/<\/html>$/, "");

@@ -62,6 +62,7 @@ class Relay:
         self._opening = True  # the watch's own request, with its method and body, is still to be answered
         self._requested: dict[str, None] = {}
         self._initiators: dict[str, str] = {}
+        self._pages_left = (MOST_REDIRECTS + 1) * (len(visit.watch.request.steps) + 1)
         self._requests_left = MOST_REQUESTS
         self._bytes_left = visit.manners.max_size * SIZES_PER_PAGE
         self._at_once = asyncio.Semaphore(MOST_AT_ONCE)
@@ -111,7 +112,7 @@ class Relay:
         leads = event["resourceType"] == "Document" and event["frameId"] == self._main_frame
         reply, url = None, web_url(event["request"]["url"])
         self._requests_left -= 1
-        if url and self._requests_left >= 0:
+        if url and (leads or self._requests_left >= 0):
             self.navigating += leads
             try:
                 reply = await (self._lead(event, url) if leads else self._load(event, url))
@@ -131,6 +132,9 @@ class Relay:
     async def _lead(self, event: dict[str, Any], url: httpx.URL) -> Reply:
         """The tab's own page, or a step on the way to it."""
         visit, request = self._visit, self._visit.watch.request
+        self._pages_left -= 1
+        if self._pages_left < 0:  # scripts can redirect in a loop too
+            raise too_many_redirects()
         if self.document or "redirectedRequestId" in event:
             await visit.admit(url, self._route)
         hop = self._hop(event["request"], url)

@@ -12,20 +12,20 @@ from lookout.model.fetching import Cause, Fetched
 
 async def fetch_rendered(chromium: Chromium, visit: Visit, session: Any) -> tuple[Fetched, Any]:
     """The page once its scripts have run, and the session to keep."""
-    async with chromium.use(visit.manners.browser_path) as browser:
+    async with chromium.profile(visit.manners.browser_path, session) as profile:
         from lookout.fetch.browser.tab import open_tab
 
-        async with open_tab(browser, visit, session) as tab:
+        async with open_tab(profile, visit) as tab:
             return await tab.read(await tab.load()), await tab.session()
 
 
 async def observe(chromium: Chromium, visit: Visit, session: Any, blocked_host: str | None) -> Rendering:
-    async with chromium.use(visit.manners.browser_path) as browser:
+    async with chromium.profile(visit.manners.browser_path, session) as profile:
         from lookout.fetch.browser.tab import open_tab
 
         tab = None
         try:
-            async with open_tab(browser, visit, session, blocked_host) as tab:
+            async with open_tab(profile, visit, blocked_host) as tab:
                 await tab.load()
                 return Rendering(
                     Counter(await tab.sights()), dict(tab.relay.outcomes), frozenset(tab.relay.hosts)

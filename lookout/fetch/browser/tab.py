@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Locator, Page
+from playwright.async_api import BrowserContext, CDPSession, Error, Locator, Page
 
-from lookout.fetch.browser.chromium import close_quietly, first_line
+from lookout.fetch.browser.chromium import START_SECONDS, first_line
 from lookout.fetch.browser.relay import Relay, is_html
 from lookout.fetch.failing import FetchError, deadline, too_large
-from lookout.fetch.hops import USER_AGENT, web_url
+from lookout.fetch.hops import web_url
 from lookout.fetch.visit import Visit
 from lookout.fetch.wire import Reply
 from lookout.model.fetching import Cause, Fetched
@@ -39,10 +39,11 @@ class Tab:
         self._page = page
         self._devtools = devtools
         self._frame = frame
+        self._patience = min(LONGEST_SETTLING_SECONDS, visit.manners.timeout.total_seconds() / 3)
 
     async def load(self) -> Reply:
         request = self._visit.watch.request
-        await self._page.goto(str(self._visit.url), wait_until="domcontentloaded")
+        await self._go_to(request.url)
         for number, step in enumerate(request.steps, 1):
             self.waiting_for = f"step {number} ({step.action} {step.target})"
             await self._take(step)
@@ -96,12 +97,21 @@ class Tab:
     def _find(self, selector: str) -> Locator:
         return self._page.locator(f"xpath={selector}" if selector.startswith(("/", "(")) else selector).first
 
+    async def _go_to(self, address: str) -> None:
+        url = None
+        with suppress(ValueError):
+            url = web_url(urljoin(str(self._visit.url), address), with_fragment=True)
+        if url is None:
+            raise FetchError(
+                Cause.CONFIG, f"has a {self.waiting_for} that is not a valid http or https address"
+            )
+        await self._page.goto(str(url), wait_until="domcontentloaded")
+        self.relay.busy_at = asyncio.get_running_loop().time()
+
     async def _take(self, step: Step) -> None:
         if step.action == "goto":
             await self._settle()  # a login that the step before began must not be cut off
-            if (url := web_url(urljoin(str(self._visit.url), step.target))) is None:
-                raise FetchError(Cause.CONFIG, f"has a {self.waiting_for} that is not http or https")
-            await self._page.goto(str(url), wait_until="domcontentloaded")
+            await self._go_to(step.target)
             return
         target = self._find(step.target)
         if step.optional:
@@ -125,11 +135,13 @@ class Tab:
     async def _settle(self) -> None:
         """Wait until the page has asked for nothing for a moment."""
         loop = asyncio.get_running_loop()
-        end = loop.time() + min(LONGEST_SETTLING_SECONDS, self._visit.manners.timeout.total_seconds() / 3)
+        end = loop.time() + self._patience
         while self.relay.navigating or (
             loop.time() < end and (self.relay.busy or loop.time() < self.relay.busy_at + QUIET_SECONDS)
         ):
             await asyncio.sleep(0.05)
+        if loop.time() >= end:  # it is a restless page, and each step must not wait as long again
+            self._patience = min(self._patience, 3 * QUIET_SECONDS)
         await self._page.wait_for_load_state("domcontentloaded")
 
     async def _evaluate(self, expression: str, frame: str) -> Any:
@@ -144,18 +156,12 @@ class Tab:
 
 @asynccontextmanager
 async def open_tab(
-    browser: Browser, visit: Visit, session: Any, blocked_host: str | None = None
+    profile: BrowserContext, visit: Visit, blocked_host: str | None = None
 ) -> AsyncIterator[Tab]:
-    """A tab with a profile of its own. The deadline covers all that is done with it."""
-    context, tab = None, None
+    """The deadline covers all that is done with the tab."""
+    tab = None
     try:
-        context = await browser.new_context(
-            storage_state=session,
-            user_agent=f"Mozilla/5.0 HeadlessChrome/{browser.version} {USER_AGENT}",
-            service_workers="block",
-            accept_downloads=False,
-        )
-        tab = await _prepare(context, visit, blocked_host)
+        tab = await asyncio.wait_for(_prepare(profile, visit, blocked_host), START_SECONDS)
         async with deadline(visit.manners.timeout, lambda: tab.waiting_for) as timeout:
             # Playwright would wait for ever on a page that was refused, so that ends the wait at once.
             tab.relay.on_error = lambda: None if timeout.expired() else timeout.reschedule(0)
@@ -168,18 +174,16 @@ async def open_tab(
     finally:
         if tab:
             await tab.relay.stop()
-        if context:
-            await close_quietly(context.close())
 
 
-async def _prepare(context: BrowserContext, visit: Visit, blocked_host: str | None) -> Tab:
-    context.set_default_timeout(0)
-    kept = {cookie.get("name") for cookie in await context.cookies(str(visit.url))}
+async def _prepare(profile: BrowserContext, visit: Visit, blocked_host: str | None) -> Tab:
+    profile.set_default_timeout(0)
+    kept = {cookie.get("name") for cookie in await profile.cookies(str(visit.url))}
     home = str(visit.url.join("/"))
     cookies = visit.watch.request.cookies
-    await context.add_cookies([{"name": k, "value": v, "url": home} for k, v in cookies if k not in kept])
-    page = await context.new_page()
-    devtools = await context.new_cdp_session(page)
+    await profile.add_cookies([{"name": k, "value": v, "url": home} for k, v in cookies if k not in kept])
+    page = await profile.new_page()
+    devtools = await profile.new_cdp_session(page)
     frame = (await devtools.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
     relay = Relay(visit, devtools, frame, blocked_host)
     await relay.start()
