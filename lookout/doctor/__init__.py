@@ -1,14 +1,13 @@
 """Looks for anything that would keep an alert from the user. It fetches no page and changes no watch."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime
 
+from lookout.app import App
 from lookout.doctor import activity, channels, setup, storage
 from lookout.doctor.finding import Finding, Level
 from lookout.errors import StoreError
 from lookout.model.settings import Config
-from lookout.store import Store
 
 __all__ = ["Finding", "Level", "examine"]
 
@@ -24,9 +23,9 @@ def examine(config: Config, now: datetime, *, test_alert: bool = False) -> Itera
         yield Finding("checks", Level.WARNING, f"Nothing has been checked yet. {activity.HOW_TO_START}")
         return
     try:
-        with closing(Store(config.database)) as store:
-            yield from storage.database(config, store)
-            yield from channels.backlogs(config, store)
-            yield from activity.checks(config, store, now)
+        with App(config, lambda: now) as app:
+            yield from storage.database(config, app.store)
+            yield from channels.backlogs(app)
+            yield from activity.checks(config, app.store, now)
     except StoreError as error:
         yield Finding("database", Level.PROBLEM, str(error))

@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 from lookout import notify
+from lookout.app import App
 from lookout.doctor.finding import Finding, Level
 from lookout.model.alert import Alert, AlertKind, new_alert_id
 from lookout.model.detection import Edit
 from lookout.model.settings import Channel, Config
-from lookout.store import Store, deliveries
+from lookout.overview import delivery_troubles
+from lookout.store import deliveries
 from lookout.text import plural
 
 TOPIC = "channels"
@@ -56,27 +58,14 @@ def _tested(channel: Channel, now: datetime) -> Finding:
     return Finding(TOPIC, Level.OK, f"{channel.label} took the test alert.")
 
 
-def backlogs(config: Config, store: Store) -> Iterator[Finding]:
-    labels = {channel.key: channel.label for channel in _channels(config)}
-    for backlog in deliveries.backlogs(store):
-        if backlog.channel == deliveries.TERMINAL:
-            continue
-        label, waiting = labels.get(backlog.channel), plural(backlog.waiting, "alert")
-        cause = (backlog.error or "").rstrip(".")
-        if label is None:
-            owed = plural(backlog.waiting + backlog.refused, "alert")
-            words = (
-                f"A channel that is no longer set up is owed {owed}. The next new one of its kind gets them."
-            )
+def backlogs(app: App) -> Iterator[Finding]:
+    for trouble in delivery_troubles(app):
+        yield Finding("deliveries", Level.PROBLEM, trouble)
+    labels = {channel.key: channel.label for channel in app.channels}
+    for backlog in deliveries.backlogs(app.store):
+        owed = plural(backlog.waiting + backlog.refused, "alert")
+        if backlog.channel not in (*labels, deliveries.TERMINAL):
+            words = f"A channel that is no longer set up is owed {owed}, which its successor will get."
             yield Finding("deliveries", Level.WARNING, words)
-        elif backlog.refused:
-            words = f"{label} refused {plural(backlog.refused, 'alert')}: {cause}."
-            yield Finding(
-                "deliveries", Level.PROBLEM, f"{words} Mend it, then run `lookout alerts --resend`."
-            )
-        elif cause:
-            yield Finding(
-                "deliveries", Level.PROBLEM, f"{label} has not taken {waiting}: {cause}. Retries go on."
-            )
-        else:
-            yield Finding("deliveries", Level.OK, f"{waiting} waiting for {label}.")
+        elif backlog.channel in labels and not backlog.error:
+            yield Finding("deliveries", Level.OK, f"{owed} waiting for {labels[backlog.channel]}.")

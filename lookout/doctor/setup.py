@@ -4,18 +4,17 @@ import shlex
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
-from lookout import schedule
 from lookout.check.detectors import Detectors
 from lookout.config.variables import variables_file
+from lookout.crowding import crowded_sites
 from lookout.doctor.finding import Finding, Level, first_few
 from lookout.errors import ConfigError
-from lookout.fetch.sites import delay_at, site_of
 from lookout.model.settings import Config
 from lookout.model.watch import Watch
-from lookout.text import plural, span
+from lookout.text import plural
 
 OTHERS_READ = 0o044
 OTHERS_WRITE = 0o022
@@ -67,27 +66,5 @@ def gate(config: Config) -> Iterator[Finding]:
 
 
 def schedules(config: Config, now: datetime) -> Iterator[Finding]:
-    """A site gets one fetch per `host_delay`, so its watches can ask for more than it will ever get."""
-    fetches_a_second: dict[str, float] = defaultdict(float)
-    for watch in active(config):
-        fetches_a_second[site_of(watch.url)] += 1 / _usual_interval(watch, config, now).total_seconds()
-    crowded = []
-    for site, rate in fetches_a_second.items():
-        delay = delay_at(config.manners, site).total_seconds()
-        if round(rate * delay, 6) > 1:
-            crowded.append(
-                f"The watches of {site} ask for {rate * 3600:,.0f} checks an hour, but {span(delay)} between "
-                f"fetches allows {3600 / delay:,.0f}. Check them less often, or set `site_delays` for it."
-            )
-    yield from first_few("schedule", Level.WARNING, crowded)
-
-
-def _usual_interval(watch: Watch, config: Config, now: datetime) -> timedelta:
-    if watch.cron is None:
-        return watch.every
-    # Averaged, since a cron line's turns may come in bursts.
-    turns = 8
-    first = last = schedule.next_turn(watch, now, config.timezone)
-    for _ in range(turns):
-        last = schedule.next_turn(watch, last, config.timezone)
-    return (last - first) / turns
+    warnings = [words[0].upper() + words[1:] for words in crowded_sites(config, now).values()]
+    return first_few("schedule", Level.WARNING, warnings)

@@ -3,21 +3,33 @@
 import time
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, case, delete, exists, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    or_,
+    select,
+)
 
 from lookout.model.settings import Retention
 from lookout.store.alerts import mark_read
 from lookout.store.database import Store
 from lookout.store.schema import alerts, checks, deliveries, labels, snapshots, trials, watches
 
-CHECKS_AT_ONCE = 2000
+CHECKS_AT_ONCE = 1000
 SNAPSHOTS_AT_ONCE = 100
 PAGES_AT_ONCE = 2000
-BREATH = 0.005  # seconds between transactions; SQLite keeps no queue, so other writers need a gap
 
 _C, _S, _W = checks.c, snapshots.c, watches.c
 _IDS = bindparam("ids", expanding=True, type_=_C.id.type)
@@ -180,7 +192,7 @@ class _Pruner:
         going = (_C.id.in_(_IDS), self.droppable)
         their_alerts = delete(alerts).where(alerts.c.check_id.in_(_IDS))
         for batch in self._batches(ids, CHECKS_AT_ONCE):
-            with self.store.write() as connection:
+            with self._turn() as connection:
                 still = {"ids": connection.scalars(select(_C.id).where(*going), {"ids": batch}).all()}
                 self.dropped["alerts"] += connection.execute(their_alerts, still).rowcount
                 self.dropped["checks"] += connection.execute(delete(checks).where(going[0]), still).rowcount
@@ -194,18 +206,25 @@ class _Pruner:
         their_keys = select(_S.key_id).where(_S.id.in_(_IDS), _S.key_id.is_not(None))
         unused = delete(snapshots).where(_S.id.in_(_IDS), _UNUSED)
         for batch in self._batches(ids, SNAPSHOTS_AT_ONCE):
-            with self.store.write() as connection:
+            with self._turn() as connection:
                 keys.update(connection.scalars(their_keys, {"ids": batch}))
                 self.dropped["snapshots"] += connection.execute(unused, {"ids": batch}).rowcount
         if keys:
             self._drop_snapshots(sorted(keys))
+
+    @contextmanager
+    def _turn(self) -> Iterator[Connection]:
+        """A transaction, then a pause half as long: SQLite keeps no queue, so other writers need a gap."""
+        with self.store.write() as connection:
+            started = time.monotonic()
+            yield connection
+        time.sleep((time.monotonic() - started) / 2)
 
     def _batches(self, ids: Sequence[int], size: int) -> Iterator[list[int]]:
         for start in range(0, len(ids), size):
             if self.stopping():
                 return
             yield list(ids[start : start + size])
-            time.sleep(BREATH)
 
     def _used(self) -> int:
         size, free = database_size(self.store)
@@ -221,17 +240,13 @@ class _Pruner:
     def _give_back_space(self) -> int:
         size, free = database_size(self.store)
         while free and not self.stopping():
-            with self.store.write() as connection:
-                # The pragma frees one page for each row fetched, and SQLAlchemy sees no rows to fetch.
-                cursor = connection.connection.cursor()
-                cursor.execute(f"PRAGMA incremental_vacuum({PAGES_AT_ONCE})")
-                cursor.fetchall()
-                # The file shrinks at a checkpoint, which cannot run inside a transaction.
-                cursor.execute("COMMIT")
-                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
-                cursor.close()
+            with self._turn() as connection:
+                # Only a script runs the pragma to its end. It also commits, and the file then
+                # shrinks at the checkpoint.
+                connection.connection.executescript(
+                    f"PRAGMA incremental_vacuum({PAGES_AT_ONCE}); PRAGMA wal_checkpoint(PASSIVE)"
+                )
             before, (size, free) = size, database_size(self.store)
             if size >= before:
                 break
-            time.sleep(BREATH)
         return size
