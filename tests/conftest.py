@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from lookout.cli import cli
 from tests.support.site import Site
+from tests.support.watching import Watcher
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck)
@@ -110,3 +111,8 @@ def lookout(tmp_path):
     for process in runner.processes:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def watcher(lookout, site, clock):
+    return Watcher(lookout, site, clock)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from lookout.cli.common import console, json_option, load_config, print_json, progress, say
-from lookout.cli.preview import _is_file as is_file
-from lookout.cli.preview import _ledger as ledger_of
-from lookout.cli.preview import _watch_of as watch_of
+from lookout.cli.preview import is_file as is_file
+from lookout.cli.preview import ledger_of as ledger_of
+from lookout.cli.preview import watch_of as watch_of
 from lookout.config.urls import normalise_url
 from lookout.config.variables import literal
 from lookout.errors import LookoutError, UsageError

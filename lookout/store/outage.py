@@ -36,7 +36,7 @@ class Outage:
             others = select(_W.url, _W.cause).where(
                 _W.id != watch_id, _W.due_at.is_not(None), _W.checked_at >= since
             )
-            if not seems_offline(url, self._connection.execute(others).tuples().all()):
+            if not seems_offline(url, self._connection.execute(others).all()):
                 return outcome
         notices: tuple[Notice, ...] = ()
         if not self._known or now.timestamp() - self._known["told_at"] >= REMINDER.total_seconds():

@@ -56,7 +56,7 @@ def record(store: Store, findings: Sequence[Finding]) -> list[tuple[Alert, ...] 
     raised: list[tuple[Alert, ...] | None] = []
     with store.write() as connection:
         ids = [finding.watch_id for finding in findings]
-        revisions = dict(connection.execute(_REVISIONS, {"ids": ids}).tuples().all())
+        revisions = dict(connection.execute(_REVISIONS, {"ids": ids}).all())
         outage = Outage(connection)
         for finding in findings:
             if revisions.get(finding.watch_id) != finding.revision:
