@@ -1,0 +1,1 @@
+"""The web page, the API and the feed: a thin layer over the application object."""
