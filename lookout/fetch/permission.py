@@ -17,6 +17,7 @@ from lookout.model.fetching import Cause, Clock
 
 KEPT_FOR = timedelta(hours=24)
 REFUSAL_KEPT_FOR = timedelta(hours=1)
+_READING = Reading(SUCCESS, robots.MOST_BYTES, beginning_will_do=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +109,7 @@ class Permission:
         for redirects in range(MOST_REDIRECTS + 1):
             hop = Hop(url, headers if origin_of(url) == home else PLAIN_HEADERS)
             try:
-                reply = await self._wire.send(hop, route, Reading(SUCCESS, robots.MOST_BYTES))
+                reply = await self._wire.send(hop, route, _READING)
             except FetchError as error:
                 if redirects and error.failure.cause is Cause.REDIRECT:
                     return None

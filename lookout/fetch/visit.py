@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from lookout.fetch.failing import conceal, too_large
+from lookout.fetch.failing import conceal
 from lookout.fetch.hops import USER_AGENT, Credentials, digest_of
 from lookout.fetch.pacing import Ticket
 from lookout.fetch.pauses import refuse_if_paused
@@ -64,8 +64,6 @@ class Visit:
         site = self.ticket.site if reply.url is self.url else site_of(str(reply.url))
         page = None if self.aside else digest_of(self.url)
         await self.records.heed(site, reply, failure, page, self.ticket.force)
-        if len(reply.body) > self.manners.max_size:
-            raise too_large(self.manners.max_size)
 
     def fetched(self, reply: Reply) -> Fetched:
         return Fetched(self.shown(reply.url), reply.body, reply.status, reply.headers.get("content-type", ""))

@@ -14,7 +14,7 @@ from typing import Any, cast
 from urllib.request import getproxies, proxy_bypass
 
 from lookout.fetch.addresses import Resolver, is_loopback
-from lookout.fetch.failing import FetchError
+from lookout.fetch.failing import FetchError, too_large
 from lookout.fetch.inflate import cut_short, inflate
 from lookout.fetch.sites import DEFAULT_PORTS
 from lookout.fetch.sockets import Dialler, private_address
@@ -57,6 +57,7 @@ class Reading:
     statuses: Container[int]
     limit: int
     on_start: Callable[[], None] = lambda: None
+    beginning_will_do: bool = False  # then a body over the limit is cut, somewhere past it, and is no failure
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -64,7 +65,7 @@ class Reply:
     url: httpx.URL
     status: int
     headers: httpx.Headers
-    body: bytes = b""  # longer than the limit when there was too much; it is then incomplete
+    body: bytes = b""
     public: bool | None = None  # None: only the proxy knows
 
 
@@ -156,10 +157,9 @@ class Wire:
             body = b""
             if response.status in reading.statuses:
                 reading.on_start()
-                body = await _read(response, headers, reading.limit)
+                body = await _body(response, headers, reading)
             elif response.status == 304 or headers.get("content-length") == "0":
-                await _read(response, headers, 0)
-            await response.aclose()
+                await _read(response, 0)
             reusable = link.connection.is_available()
         finally:
             if reusable:
@@ -217,7 +217,25 @@ def _header_bytes(value: str) -> bytes:
         return value.strip().encode(errors="replace")
 
 
-async def _read(response: httpcore.Response, headers: httpx.Headers, limit: int) -> bytes:
+async def _body(response: httpcore.Response, headers: httpx.Headers, reading: Reading) -> bytes:
+    limit, promised = reading.limit, int(headers.get("content-length", 0))
+    if promised > limit and not reading.beginning_will_do:
+        raise too_large(limit)
+    body = await _read(response, limit)
+    try:
+        # Nothing is awaited from here on, so however many bombs arrive, one is in memory at a time.
+        inflated = inflate(body, headers.get("content-encoding", ""), limit)
+    except FetchError:
+        if len(body) > limit:  # it was cut here, for its size
+            raise too_large(limit) from None
+        raise
+    if max(len(body), len(inflated)) > limit and not reading.beginning_will_do:
+        raise too_large(limit)
+    return inflated
+
+
+async def _read(response: httpcore.Response, limit: int) -> bytes:
+    """The bytes as they were sent, up to the first chunk that passes the limit."""
     chunks, size = [], 0
     try:
         async with aclosing(cast(Any, response.stream).__aiter__()) as stream:
@@ -228,12 +246,5 @@ async def _read(response: httpcore.Response, headers: httpx.Headers, limit: int)
                     break
     except (httpcore.RemoteProtocolError, httpcore.NetworkError):
         raise cut_short() from None
-    body = b"".join(chunks)
-    if not (encoding := headers.get("content-encoding")):
-        return body
-    try:
-        return inflate(body, encoding, limit)
-    except FetchError:
-        if size > limit:  # it was cut here, for its size
-            return body
-        raise
+    await response.aclose()
+    return b"".join(chunks)

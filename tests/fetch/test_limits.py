@@ -50,13 +50,13 @@ def gigabyte_of_zeros(encoding):
 
 
 @pytest.mark.parametrize("encoding", ["gzip", "br"])
-def test_a_bomb_costs_little_more_than_the_limit(fetch, site, encoding):
+def test_bombs_cost_little_more_than_the_limit_even_together(fetch, site, encoding):
     site["/"] = Reply(gigabyte_of_zeros(encoding), headers={"Content-Encoding": encoding})
     tracemalloc.start()
-    failure = fetch(site.url())
+    failures = fetch.all([site.url()] * 8)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert failure.message == "is larger than 20 MB; raise max_size to read it"
+    assert {failure.message for failure in failures} == {"is larger than 20 MB; raise max_size to read it"}
     assert peak < 80_000_000
 
 

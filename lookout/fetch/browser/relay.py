@@ -178,11 +178,11 @@ class Relay:
         route, redirects = self._redirected.pop(event.get("redirectedRequestId", ""), (self._route, 0))
         if redirects > MOST_REDIRECTS:
             raise too_many_redirects()
-        limit = min(self._visit.manners.max_size, self._bytes_left)
+        limit = self._visit.manners.max_size
+        if self._bytes_left < 0:
+            raise too_large(limit * SIZES_PER_PAGE)
         reply = await self._visit.wire.send(hop, route, Reading(_BODIES, limit))
-        self._bytes_left = max(0, self._bytes_left - len(reply.body))
-        if len(reply.body) > limit:
-            raise too_large(self._visit.manners.max_size)
+        self._bytes_left -= len(reply.body)
         if (location := location_of(reply)) is not None:
             redirect_target(location)
             self._redirected[event["requestId"]] = (

@@ -75,8 +75,11 @@ class Tab:
         frames = [(await self._devtools.send("Page.getFrameTree"))["frameTree"]]
         for frame in frames:
             frames += frame.get("childFrames", ())
-            with suppress(Error):  # frames come and go
+            try:
                 sights += await self._evaluate(f"({_script('sights.js')})()", frame["frame"]["id"])
+            except Error:
+                if frame is frames[0]:  # the others come and go
+                    raise
         # Listeners belong to the page's own world, and only the console's functions can list them.
         question = {"expression": f"({_script('controls.js')})()", "includeCommandLineAPI": True}
         answer = await self._devtools.send("Runtime.evaluate", question | {"returnByValue": True})
