@@ -46,8 +46,8 @@ class _Check:
                 Failure(Cause.HTTP, "the site says 'not modified' (304) but never sent the page")
             )
         snapshot = snapshot_of(reply, state.seen, self.now)
-        if snapshot is state.seen and state is self.stored:
-            return self.succeeded(state, reply, None)
+        if state is self.stored and (unread := self.without_reading(reply, snapshot)):
+            return unread
         page = page_of(snapshot, self.watch.rules, self.evidence.read)
         if isinstance(page, Failure):
             whole = whole_page(snapshot, self.watch.rules, self.evidence.read)
@@ -55,6 +55,19 @@ class _Check:
         if snapshot is not state.seen:
             snapshot = replace(snapshot, encoding=page.encoding)
         return self.compare(state, reply, snapshot, page)
+
+    def without_reading(self, reply: Fetched, snapshot: Snapshot) -> Outcome | Need | None:
+        """The answer, where the bytes alone show that the page reads as it did."""
+        state = self.stored
+        if snapshot is state.seen:
+            return self.succeeded(state, reply, None)
+        from lookout.judge.tokens import has_only_new_tokens
+
+        if state.seen is None or not has_only_new_tokens(self.watch, state.seen, snapshot):
+            return None
+        after = replace(state, seen=snapshot, told=snapshot if state.told == state.seen else state.told)
+        outcome = self.succeeded(after, reply, None)
+        return replace(outcome, snapshot=snapshot) if isinstance(outcome, Outcome) else outcome
 
     def compare(self, state: WatchState, reply: Fetched, snapshot: Snapshot, page: Page) -> Outcome | Need:
         # Only a page that was read needs these, and a round of 304s should not pay to import them.

@@ -1,0 +1,164 @@
+"""Spares the parse when a page's bytes differ only by fresh tokens, in places that nothing reads.
+
+Most pages carry a new nonce or request id on every visit. Wherever this file is unsure it answers no, and the
+page is read as usual. What it lets pass must be ignored by the reader, the product and the screens alike.
+"""
+
+import re
+
+from lookout.model.state import Snapshot
+from lookout.model.watch import DEFAULT_DETECTOR, Watch
+
+MOST_PLACES = 200
+LONGEST_STRETCH = 20_000  # bytes, from the first to the last new token in one script or tag
+
+# HTML's tokenizer, for well-formed markup only: the scan stops at anything else. Each piece follows a "<".
+_VALUE = rb"""(?:"[^"]*+"|'[^']*+'|[^\s"'<>=`][^\s>]*+)"""
+_NAME = rb"""[^\s"'<>/=]++"""
+_ATTRIBUTES = rb"(?:\s*+%b(?:\s*+=\s*+%b|(?!\s*=)))*+\s*+" % (_NAME, _VALUE)
+_RAW_NAMES = b"style|title|textarea|xmp|iframe|noembed|noframes"
+_COMMON_TAG = rb"""(?:/[a-z][a-z\d]*+|(?:div|a|span|li|p|ul|img|td)(?: [a-z-]++="[^"]*+")*+)>"""  # for speed
+_END_TAG = rb"/[a-zA-Z][\w:-]*+\s*+>"
+_TAG = rb"(?!(?i:script|plaintext|%b)[\s/>])[a-zA-Z][\w:-]*+(?=[\s/>])%b/?>" % (_RAW_NAMES, _ATTRIBUTES)
+_COMMENT = rb"!--(?!-?>)(?:[^-]++|-(?!-!?>))*+-->"
+# Inside "<!--", a "<script" makes the next end tag count for nothing.
+_SCRIPT_TEXT = (
+    rb"(?:[^<]++|<(?!!--|/(?i:script)[\s/>])"
+    rb"|<!--(?:[^<-]++|-(?!->)|<(?!/?(?i:script)[\s/>]))*+(?=-->|</(?i:script)))*+"
+)
+_RAW = b"|".join(
+    rb"(?i:%b)(?=[\s>])%b>%b</(?i:%b)\s*+>"
+    % (name, _ATTRIBUTES, _SCRIPT_TEXT if name == b"script" else rb"(?:[^<]++|<(?!/(?i:%b)))*+" % name, name)
+    for name in (b"script", *_RAW_NAMES.split(b"|"))
+)
+_OTHER = rb"(?:\?|!(?i:doctype))[^>]*+>|(?=[\s\d=])"
+_WHOLE_PIECES = re.compile(
+    rb"(?:[^<]*+<(?:%b))*+[^<]*+" % b"|".join((_COMMON_TAG, _TAG, _END_TAG, _COMMENT, _RAW, _OTHER))
+)
+_PIECE = re.compile(b"<(?:%b)" % b"|".join((_TAG, _COMMENT, _RAW)))
+_OPENING = re.compile(rb"<([\w:-]++)(%b)/?>" % _ATTRIBUTES)
+_ATTRIBUTE = re.compile(rb"(%b)(?:\s*+=\s*+(%b))?" % (_NAME, _VALUE))
+
+_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<%b)*+<(?i:!doctype html|html)[\s>]" % _COMMENT)
+_ASCII_SAFE = ("ascii", "utf-8", "windows-125", "iso-8859")
+_TOKEN_BYTES = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_+/=-"
+_RUN = re.compile(rb"[\w+/=-]++")
+_DIGIT = re.compile(rb"\d")
+_HOST = re.compile(rb"//[\w-]++\.[\w.-]++")
+_MAY_BE_READ = re.compile(
+    rb"itemprop|property|equiv|charset|description|product|price|amount|currency|stock|avail|twitter:|ld\+json"
+    rb"|cfemail|data-lookout"
+)
+_PROSE = re.compile(rb"[\s\x80-\xff]|&(?!amp;|[\w-]+=)")
+_WORD = re.compile(rb"(?<![a-zA-Z\d])[a-zA-Z]{2,}(?![a-zA-Z\d])")
+_UNREAD = {
+    b"meta": (b"content",),
+    b"input": (b"value",),
+    b"form": (b"action",),
+    b"link": (b"href",),
+    b"script": (b"src",),
+    b"iframe": (b"src",),
+    b"img": (b"src",),
+}
+
+
+def has_only_new_tokens(watch: Watch, seen: Snapshot, new: Snapshot) -> bool:
+    rules = watch.rules
+    return (
+        watch.detector == DEFAULT_DETECTOR
+        and "guests" not in watch.screens
+        # A selector can pick any attribute, or turn on one.
+        and not (rules.select or rules.remove or rules.always or rules.kind or rules.encoding)
+        and (seen.url, seen.status, seen.content_type) == (new.url, new.status, new.content_type)
+        and (seen.encoding or "").lower().startswith(_ASCII_SAFE)
+        and _HTML_START.match(new.body()) is not None
+        and _reads_alike(seen.body(), new.body())
+    )
+
+
+def _reads_alike(old: bytes, new: bytes) -> bool:
+    at_old = at_new = 0
+    for _ in range(MOST_PLACES):
+        same = _common_length(old, new, at_old, at_new)
+        if (at_old + same, at_new + same) == (len(old), len(new)):
+            return True
+        whole = _WHOLE_PIECES.match(old, at_old, at_old + same)
+        assert whole is not None
+        was, now = _PIECE.match(old, whole.end()), _PIECE.match(new, whole.end() - at_old + at_new)
+        if not (was and now and was.end() > at_old + same and _is_unread_change(was[0], now[0])):
+            return False
+        at_old, at_new = was.end(), now.end()
+    return False
+
+
+def _common_length(old: bytes, new: bytes, at_old: int = 0, at_new: int = 0) -> int:
+    view = memoryview(old)
+    same, most = 0, min(len(old) - at_old, len(new) - at_new)
+    while same < most:
+        middle = (same + most + 1) // 2
+        if new.startswith(view[at_old + same : at_old + middle], at_new + same):
+            same = middle
+        else:
+            most = middle - 1
+    return same
+
+
+def _is_unread_change(was: bytes, now: bytes) -> bool:
+    """Each is one comment, one tag, or one element of raw text."""
+    if was.startswith(b"<!--") and now.startswith(b"<!--"):
+        return _swaps_tokens(was, now) and not (_could_instruct(was) or _could_instruct(now))
+    old_tag, new_tag = _OPENING.match(was), _OPENING.match(now)
+    if not (old_tag and new_tag) or old_tag[1] != new_tag[1]:
+        return False
+    if _MAY_BE_READ.search(old_tag[0].lower()) or _MAY_BE_READ.search(new_tag[0].lower()):
+        return False
+    name, old_text, new_text = old_tag[1].lower(), was[old_tag.end() :], now[new_tag.end() :]
+    if old_text != new_text and not (name == b"script" and _swaps_tokens(old_text, new_text)):
+        return False
+    before, after = _ATTRIBUTE.findall(old_tag[2]), _ATTRIBUTE.findall(new_tag[2])
+    return (
+        [key for key, _ in before] == [key for key, _ in after]
+        and old_tag[0][old_tag.end(2) :] == new_tag[0][new_tag.end(2) :]
+        and all(
+            _is_unread(name, key.lower(), before) and not _PROSE.search(old + new) and _swaps_tokens(old, new)
+            for (key, old), (_, new) in zip(before, after, strict=True)
+            if old != new
+        )
+    )
+
+
+def _is_unread(tag: bytes, key: bytes, attributes: list[tuple[bytes, bytes]]) -> bool:
+    if (tag, key) == (b"input", b"value"):  # a button shows its value
+        types = [value.strip(b"\"'").lower() for name, value in attributes if name.lower() == b"type"]
+        return types == [b"hidden"]
+    return key in (b"nonce", b"integrity", *_UNREAD.get(tag, ())) or key.startswith(b"data-")
+
+
+def _swaps_tokens(was: bytes, now: bytes) -> bool:
+    """Whether all that differs is numbers and random strings, outside the names of hosts."""
+    head = _common_length(was, now)
+    tail = _common_length(was[head:][::-1], now[head:][::-1])
+    # A token may begin or end with what both have.
+    head = len(was[:head].rstrip(_TOKEN_BYTES + b"."))
+    tail = len(was[len(was) - tail :].lstrip(_TOKEN_BYTES + b"."))
+    was, now = was[head : len(was) - tail], now[head : len(now) - tail]
+    if len(was) + len(now) > 2 * LONGEST_STRETCH or _HOST.findall(was) != _HOST.findall(now):
+        return False
+    return _RUN.split(was) == _RUN.split(now) and all(
+        old == new or (_is_token(old) and _is_token(new))
+        for old, new in zip(_RUN.findall(was), _RUN.findall(now), strict=True)
+    )
+
+
+def _is_token(run: bytes) -> bool:
+    return bool(_DIGIT.search(run)) or len(run) >= 20
+
+
+def _could_instruct(comment: bytes) -> bool:
+    if not comment.isascii():
+        return True
+    if len(_WORD.findall(comment)) <= 2:
+        return False
+    from lookout.screens.hidden import cues, wording
+
+    return bool(cues.rules_cued(wording.plain(comment[4:-3].decode())))
