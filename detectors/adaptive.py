@@ -7,14 +7,14 @@ second fetch. The user's word comes before all three.
 from dataclasses import replace
 
 from lookout.compare.align import differences
-from lookout.compare.clocks import Times
+from lookout.compare.dates import Times
 from lookout.compare.edits import edits_of
 from lookout.compare.findings import judge_changes
-from lookout.compare.links import moved_downloads
 from lookout.compare.memory import History, churn_reason
 from lookout.compare.records import RECORD_KINDS, compare_records
 from lookout.compare.rows import digest, is_wordy
 from lookout.compare.second_fetch import changed_again
+from lookout.compare.wordless import wordless_edits
 from lookout.model.detection import Comparison, Edit, Verdict
 from lookout.model.page import Block, Page
 
@@ -25,13 +25,10 @@ def detect(comparison: Comparison) -> Verdict:
     seen, new = comparison.seen, comparison.new
     if new.kind in RECORD_KINDS and seen.kind == new.kind:
         return compare_records(comparison)
-    if seen.blocks == new.blocks and not comparison.memory:
-        return Verdict()
+    if seen.blocks == new.blocks:
+        return Verdict(memory=comparison.memory)
     times = Times(comparison.seen_at, comparison.now)
     history = History(comparison.memory, times)
-    if seen.blocks == new.blocks:
-        return Verdict(memory=history.learn([], []))
-
     old_blocks, new_blocks = _left_to_judge(seen), _left_to_judge(new)
     judged = judge_changes(old_blocks, new_blocks, new, times)
     if _is_only_values(new):
@@ -44,10 +41,8 @@ def detect(comparison: Comparison) -> Verdict:
     for item in proven:
         item.noise = churn_reason(item)
 
-    downloads = [
-        replace(edit, spot=digest(edit.context, "link")) for edit in moved_downloads(old_blocks, new_blocks)
-    ]
-    edits = sorted([*_always(seen, new), *edits_of(judged), *downloads], key=lambda edit: not edit.is_news)
+    wordless = wordless_edits(old_blocks, new_blocks)
+    edits = sorted([*_always(seen, new), *edits_of(judged), *wordless], key=lambda edit: not edit.is_news)
     has_news = any(edit.is_news and not edit.always for edit in edits)
     return Verdict(
         edits, history.learn(judged, proven), wants_second_fetch=has_news and not _always(seen, new)

@@ -1,14 +1,13 @@
 """Line up the blocks of two pages: which stayed, which moved, which became which."""
 
-import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rapidfuzz.fuzz import ratio
 
-from lookout.compare.rows import Rows, digest
+from lookout.compare.places import UNKNOWN, Layout, Place, places_of
+from lookout.compare.rows import Rows
 from lookout.compare.values import fold, read_values
 from lookout.compare.words import gaps
 from lookout.model.detection import Edit
@@ -17,8 +16,6 @@ from lookout.model.page import Block
 ALIKE = 55  # per cent of characters in common, for one block to count as an edit of another
 REACH = 12  # how far ahead to look for a block's counterpart
 SAMPLE = 600  # characters from each end that stand for a long block
-UNKNOWN = "\0"  # a row or section that only one of the pages has
-_DIGITS = re.compile(r"\d[\d.,]*")
 
 How = Literal["edited", "moved", "rewrapped"]
 
@@ -37,8 +34,7 @@ def differences(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
     old_rows, new_rows = Rows(old), Rows(new)
 
     def edit(before: str | None, after: str | None, rows: Rows, index: int) -> Edit:
-        block, name = rows.blocks[index], rows.name(index)
-        return Edit(before, after, spot=digest(block.path, name), context=name, link=block.link)
+        return Edit(before, after, context=rows.name(index), link=rows.blocks[index].link)
 
     edits = []
     for gap in gaps([block.text for block in old], [block.text for block in new]):
@@ -66,20 +62,10 @@ def likeness(before: str, after: str) -> float:
 
 
 class _Side:
-    """One page's part in an alignment."""
+    """One page's part in an alignment. Its methods are ever looser ways for two blocks to be the same one."""
 
-    def __init__(self, rows: Rows, anchors: list[str], other: Rows, other_anchors: list[str]) -> None:
-        self.rows, self.blocks = rows, rows.blocks
-        sections = {block.section for block in other.blocks}
-        known = {"", *other_anchors}
-        self.keys = [
-            (
-                block.section if block.section in sections else UNKNOWN,
-                anchor if anchor in known else UNKNOWN,
-                block.text,
-            )
-            for block, anchor in zip(self.blocks, anchors, strict=True)
-        ]
+    def __init__(self, layout: Layout, places: list[Place]) -> None:
+        self.layout, self.rows, self.blocks, self.places = layout, layout.rows, layout.rows.blocks, places
         self.open: dict[int, int] = {}  # the blocks not yet accounted for, each with its gap
 
     def by_gap(self) -> dict[int, list[int]]:
@@ -89,44 +75,45 @@ class _Side:
         return members
 
     def exact(self, index: int) -> Hashable:
-        return None if self.keys[index][1] == UNKNOWN else self.keys[index]
+        return None if self.places[index].row == UNKNOWN else self.places[index]
+
+    def frame_in_row(self, index: int) -> Hashable:
+        return None if self.places[index].row in ("", UNKNOWN) else self.frame(index)
 
     def text(self, index: int) -> Hashable:
         return self.blocks[index].text
 
-    def frame(self, index: int) -> Hashable:
-        return (*self.keys[index][:2], read_values(self.blocks[index].text).frame)
-
-    def named_frame(self, index: int) -> Hashable:
-        """The frame, where it or its row identifies the block wherever it may have moved to."""
-        block, anchor = self.blocks[index], self.keys[index][1]
-        if anchor in ("", UNKNOWN) and self._shapes[block.section, _DIGITS.sub("", block.text)] > 1:
+    def rare_frame(self, index: int) -> Hashable:
+        """The frame, where it identifies the block wherever that may have moved to."""
+        if self.layout.counts[self.layout.shapes[index]] > 1:
             return None
-        frame = read_values(block.text).frame
-        return None if anchor == UNKNOWN and len(frame) < REACH else (*self.keys[index][:2], frame)
+        return (
+            self.frame(index)
+            if self.places[index].row != UNKNOWN or len(self.blocks[index].text) > REACH
+            else None
+        )
 
-    @cached_property
-    def _shapes(self) -> Counter[tuple[str, str]]:
-        return Counter((block.section, _DIGITS.sub("", block.text)) for block in self.blocks)
+    def frame(self, index: int) -> Hashable:
+        return (*self.places[index][:3], read_values(self.blocks[index].text).frame)
 
 
 class _Alignment:
     def __init__(self, old: Rows, new: Rows) -> None:
-        old_anchors, new_anchors = old.anchors(new), new.anchors(old)
-        self.old = _Side(old, old_anchors, new, new_anchors)
-        self.new = _Side(new, new_anchors, old, old_anchors)
+        layouts = Layout(old), Layout(new)
+        self.old, self.new = map(_Side, layouts, places_of(*layouts))
         self.found: list[Change] = []
 
     def changes(self) -> list[Change]:
         old, new = self.old, self.new
-        for number, gap in enumerate(gaps(old.keys, new.keys)):
+        for number, gap in enumerate(gaps(old.places, new.places)):
             old.open.update(dict.fromkeys(gap.old, number))
             new.open.update(dict.fromkeys(gap.new, number))
         self._match_anywhere(_Side.exact)
+        self._match_anywhere(_Side.frame_in_row)
         self._match_in_gaps(_Side.text)
         self._match_moved_with_renamed_section()
         self._match_rewrapped()
-        self._match_anywhere(_Side.named_frame)
+        self._match_anywhere(_Side.rare_frame)
         self._match_rest_of_rows()
         self._match_in_gaps(_Side.frame)
         for ours, theirs in self._open_gaps():
@@ -141,8 +128,16 @@ class _Alignment:
         ours, theirs = self.old.blocks[i], self.new.blocks[j]
         if ours.text != theirs.text:
             self.found.append(Change(i, j, "edited", gap))
-        elif was_in != gap or self.old.keys[i] == self.new.keys[j]:
+        elif self._changed_column(i, j):
+            self.found += [Change(i, None, gap=was_in), Change(None, j, gap=gap)]
+        elif was_in != gap or self.old.places[i] == self.new.places[j]:
             self.found.append(Change(i, j, "moved", gap))
+
+    def _changed_column(self, i: int, j: int) -> bool:
+        was, now = self.old.rows.column(i), self.new.rows.column(j)
+        return (
+            bool(was and now) and was != now and was in self.new.rows.counts and now in self.old.rows.counts
+        )
 
     def _open_gaps(self) -> list[tuple[list[int], list[int]]]:
         theirs = self.new.by_gap()
@@ -179,9 +174,9 @@ class _Alignment:
             i = places.get(new.blocks[j].text)
             if i is None or new.rows.counts[new.blocks[j].text] > 1:
                 continue
-            (section, anchor, text), (new_section, new_anchor, _) = old.keys[i], new.keys[j]
+            (section, row, *_), (new_section, new_row, *_) = old.places[i], new.places[j]
             same_section = section == new_section or not {UNKNOWN, ""}.isdisjoint((section, new_section))
-            if same_section and {anchor, new_anchor} <= {"", text}:
+            if same_section and row == new_row == "":
                 self._take(i, j)
 
     def _match_rewrapped(self) -> None:

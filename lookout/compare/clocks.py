@@ -1,137 +1,105 @@
 """Tell a date or time that follows the clock from one that somebody changed."""
 
 import re
-from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
-from functools import cache
-from typing import NamedTuple
 
-from lookout.compare import lexicon
-from lookout.compare.values import Value
-
-_UNIT_SECONDS = (1, 60, 3600, 86400, 7 * 86400, 30 * 86400, 365 * 86400)
-_ZONES = [timedelta(hours=hours) for hours in range(-12, 15)]
-DAY = 86400
-DRIFT = 150  # seconds by which a page's clock may differ from ours
+from lookout.compare import dates, lexicon
+from lookout.compare.rows import SHORT, is_wordy
+from lookout.compare.setting import CLAUSE, CLAUSE_END, Setting, Words, is_moment
+from lookout.compare.values import Reading, Value, amount, read_values
+from lookout.model.page import CONTENT
 
 
-class Times(NamedTuple):
-    """When the old and the new page were fetched."""
-
-    then: datetime
-    now: datetime
-
-    @property
-    def elapsed(self) -> float:
-        return (self.now - self.then).total_seconds()
-
-
-def dates_of(text: str, near: datetime) -> set[date]:
-    """Every day that the text could mean: 03/04 is read both ways, and a missing year is any near one."""
-    numbers = [int(number) for number in re.findall(r"\d+", text)]
-    years = [number for number in numbers if number > 31]
-    small = [number for number in numbers if number <= 31]
-    months = lexicon.numbered("months")
-    named = [months[word] + 1 for word in re.findall(r"[^\W\d]+", text) if word in months]
-    if named:
-        readings = [(named[-1], small[0] if small else 1)]
-    elif len(small) < 2:
-        readings = []
-    elif numbers[0] > 31:
-        readings = [(small[0], small[1])]
-    else:
-        readings = [(small[0], small[1]), (small[1], small[0])]
-        years = years or [2000 + year for year in small[2:]]
-    days = set()
-    for year in years or (near.year - 1, near.year, near.year + 1):
-        for month, day in readings:
-            try:
-                days.add(date(year, month, day))
-            except ValueError:
-                continue
-    return days
+def is_stamp(reading: Reading) -> bool:
+    """Whether the block says when the page was updated, and next to nothing else."""
+    if len(reading.text) > SHORT or not any(
+        value.kind in ("date", "time", "age") for value in reading.values
+    ):
+        return False
+    if any(value.kind in ("price", "version", "figure") for value in reading.values):
+        return False
+    rest = lexicon.pattern("stamp").sub(" ", reading.text)
+    if rest == reading.text:
+        return False
+    return len(read_values(lexicon.pattern("filler").sub(" ", rest)).frame.replace("\0", "")) <= 4
 
 
-def time_of(text: str) -> int:
-    """Seconds since midnight."""
-    hours, minutes, seconds = [*map(int, re.findall(r"\d+", text)), 0, 0][:3]
-    if half := re.search(r"([ap])\.?m", text):
-        hours = hours % 12 + (12 if half[1] == "p" else 0)
-    return hours * 3600 + minutes * 60 + seconds
-
-
-def is_same_moment(old: Value, new: Value, times: Times) -> bool:
-    """Whether only the way of writing it changed."""
-    if old.kind == new.kind == "date" and re.findall(r"\d+", old.text) != re.findall(r"\d+", new.text):
-        was, now = dates_of(old.text, times.now), dates_of(new.text, times.now)
-        return 1 in (len(was), len(now)) and max(len(was), len(now)) <= 2 and bool(was & now)
-    if old.kind == new.kind == "date":
-        return bool(was := dates_of(old.text, times.now)) and was == dates_of(new.text, times.now)
-    return old.kind == new.kind == "time" and time_of(old.text) == time_of(new.text)
-
-
-def is_today(old: Value, new: Value, times: Times, *, slack: bool) -> bool:
-    """Whether each date is the day of its own fetch, in one time zone. With `slack`, a cache may be a day behind."""
-    was, now = dates_of(old.text, times.then), dates_of(new.text, times.now)
-    then, later = times.then.astimezone(UTC), times.now.astimezone(UTC)
-    lags = (timedelta(0), timedelta(days=1)) if slack else (timedelta(0),)
-    return any(
-        (then + zone - lag).date() in was and (later + zone).date() in now for zone in _ZONES for lag in lags
+def is_clock(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    if not (is_moment(old) and is_moment(new)):
+        return _is_ticking(old, new, words, setting)
+    if "age" in (old.kind, new.kind):
+        return _is_age(old, new, words, setting)
+    if old.kind == new.kind == "time" and lexicon.mentions("countdown", words.clause):
+        return new.text.count(":") == 2 or dates.is_counting_down(old, new, setting.times)
+    if old.kind == new.kind == "date" and lexicon.mentions("delivery", words.clause):
+        return dates.keeps_its_distance(old, new, setting.times)
+    if lexicon.mentions("event", words.clause):
+        return False
+    if lexicon.mentions("stamp", words.clause):
+        return new.kind == "time" or _is_stamped_date(new, words, setting)
+    if old.kind != new.kind:
+        return False
+    return (
+        _is_date_today(old, new, setting) if new.kind == "date" else _is_time_of_day(old, new, words, setting)
     )
 
 
-def is_ahead(value: Value, now: datetime) -> bool:
-    return all(day > now.date() + timedelta(days=1) for day in dates_of(value.text, now))
+def _is_age(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    if old.kind == new.kind and dates.has_aged(old, new, setting.times):
+        return True
+    is_day_word = any(lexicon.pattern("just_now").fullmatch(value.text) for value in (old, new))
+    if (is_day_word or old.kind != new.kind) and lexicon.mentions("event", words.clause):
+        return False
+    if new.kind == "date" and dates.is_ahead(new, setting.times.now):
+        return False
+    is_sentence = setting.block.text.endswith(".") and not lexicon.mentions("stamp", words.clause)
+    return len(words.left + words.right) <= CLAUSE and not is_sentence
 
 
-def last_day(values: Iterable[Value], near: datetime) -> date | None:
-    """The latest day that the values name, each read in the way that brings it nearest."""
-    readings = [days for value in values if value.kind == "date" and (days := dates_of(value.text, near))]
-    return max((min(days, key=lambda day: abs(day - near.date())) for days in readings), default=None)
+def _is_stamped_date(new: Value, words: Words, setting: Setting) -> bool:
+    """A line such as "As of 1 March we charge for parking" is a sentence, not a stamp."""
+    rest = CLAUSE_END.split(read_values(setting.block.text).text[new.end :])[0]
+    is_brief = len(rest) <= 12 and len(words.left) < CLAUSE
+    return dates.is_recent(new, setting.times.now) or (
+        is_brief and not dates.is_ahead(new, setting.times.now)
+    )
 
 
-def is_recent(value: Value, now: datetime) -> bool:
-    return any(abs((day - now.date()).days) <= 1 for day in dates_of(value.text, now))
+def _is_date_today(old: Value, new: Value, setting: Setting) -> bool:
+    block = setting.block
+    is_bare = not read_values(block.text).frame.strip("\0")
+    if is_bare and not (block.in_main and block.role == CONTENT) and dates.is_recent(new, setting.times.now):
+        return True
+    return len(block.text) <= SHORT and dates.is_today(
+        old, new, setting.times, slack=is_bare and not block.group
+    )
 
 
-def keeps_its_distance(old: Value, new: Value, times: Times) -> bool:
-    """Whether the date moved on about as far as the calendar did, as an estimate of delivery does."""
-    steps = {
-        (now - was).days for was in dates_of(old.text, times.then) for now in dates_of(new.text, times.now)
-    }
-    return any(step > 0 and abs(step - times.elapsed / DAY) < 1 for step in steps)
+def _is_time_of_day(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    block = setting.block
+    days = [value for value in read_values(block.text).values if value.kind == "date"]
+    if days and not any(dates.is_recent(day, setting.times.now) for day in days):
+        return False
+    # A time on the quarter hour is more likely a timetable's than a clock's, unless it stands alone.
+    is_round = all(dates.time_of(value.text) % 900 == 0 and value.text.count(":") < 2 for value in (old, new))
+    is_alone = not block.group and not is_wordy(words.clause)
+    may_be_clock = not is_round or is_alone or bool(days) or "utc" in words.clause
+    return may_be_clock and dates.is_time_now(old, new, setting.times)
 
 
-def is_time_now(old: Value, new: Value, times: Times) -> bool:
-    """Whether each time is that of its own fetch, in one time zone."""
-    ahead = [
-        (time_of(value.text) - moment.timestamp()) for value, moment in zip((old, new), times, strict=True)
-    ]
-    return _is_near_multiple(ahead[0] - ahead[1], DAY) and _is_near_multiple(ahead[1], 1800)
-
-
-def is_counting_down(old: Value, new: Value, times: Times) -> bool:
-    return abs(time_of(old.text) - time_of(new.text) - times.elapsed) <= DRIFT
-
-
-def _is_near_multiple(seconds: float, period: int) -> bool:
-    return min(seconds % period, -seconds % period) <= DRIFT
-
-
-@cache
-def _unit_pattern() -> re.Pattern[str]:
-    return re.compile(lexicon.any_of(lexicon.numbered("units")))
-
-
-def unit_in(text: str, *, at_start: bool = False) -> int | None:
-    """The seconds in the first unit of time that the text names."""
-    found = _unit_pattern().match(text.lstrip()) if at_start else _unit_pattern().search(text)
-    return _UNIT_SECONDS[lexicon.numbered("units")[found[0]]] if found else None
-
-
-def has_aged(old: Value, new: Value, times: Times) -> bool:
-    """Whether "3 years ago" could have become "4 years ago" by itself."""
-    units = [unit_in(value.text) or DAY for value in (old, new)]
-    counts = [int(found[0]) if (found := re.search(r"\d+", value.text)) else 1 for value in (old, new)]
-    growth = counts[1] * units[1] - counts[0] * units[0]
-    return 0 <= growth <= times.elapsed + max(units)
+def _is_ticking(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    """Plain numbers that follow the clock: a year of copyright, a Unix time, a countdown, a time to render."""
+    was, now = amount(old.text), amount(new.text)
+    if was is None or now is None or not old.kind == new.kind == "figure":
+        return False
+    times, near = setting.times, words.clause
+    if any(abs(now / scale - times.now.timestamp()) < dates.DAY for scale in (1, 1000)):
+        return abs(was - now) / now * times.now.timestamp() < times.elapsed + dates.DAY
+    if re.fullmatch(r"20\d\d", new.text) and re.search(r"©|\(c\)|copyright", near):
+        return True
+    unit = dates.unit_in(words.right, at_start=True)
+    if (unit == 1 or re.match(r" ?(?:ms|milli|毫秒)", words.right)) and lexicon.mentions("timing", near):
+        return True
+    text = setting.block.text
+    if unit is None or len(text) > SHORT or not lexicon.mentions("countdown", text):
+        return False
+    return unit < dates.DAY or abs(was - now) * unit <= times.elapsed + unit

@@ -8,7 +8,8 @@ from lookout.compare import lexicon
 from lookout.compare.align import likeness
 from lookout.compare.findings import Judged
 from lookout.compare.kinds import KINDS
-from lookout.compare.rows import HEADINGS, is_wordy
+from lookout.compare.rows import HEADINGS, LABEL, is_wordy
+from lookout.compare.values import read_values
 from lookout.model.detection import VITAL_KINDS, Edit
 from lookout.model.page import CONTENT
 
@@ -78,12 +79,23 @@ def _edit(run: list[Judged]) -> Edit:
         headings = [item.block for item in run if item.block.tag in HEADINGS]
         context = (headings[0] if headings else block).section
     else:
-        context = rows.name(first.index)
+        context = _own_name(first) or rows.name(first.index)
         if not is_wordy(block.text) and (column := rows.column(first.index)) and first.kind != "price":
             context = f"{context}, {column}" if context and context != column else column
     kind = "text" if is_whole_row and len(run) > 1 else min((item.kind for item in run), key=KINDS.index)
     links = (rows.blocks[member].link for member in (first.index, *rows.row(first.index)))
     return Edit(before, after, first.noise, kind, first.spot, context, next(filter(None, links), None))
+
+
+def _own_name(item: Judged) -> str:
+    """In a plain list, an item names itself: "Anchor $10"."""
+    block = item.block
+    if item.kind != "price" or block.group or not (block.tag == "li" or item.rows.is_title(block.section)):
+        return ""
+    values = [value for value in read_values(block.text).values if value.kind == "price"]
+    lead = block.text[: values[0].start].strip(" :：-–—·|(") if values else ""
+    is_name = is_wordy(lexicon.pattern("price_lead").sub("", lead.lower())) and len(lead) <= LABEL
+    return lead if is_name and lead.lower() not in block.section.lower() else ""
 
 
 def _reordering(moved: list[Judged]) -> Edit:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from lookout.compare.align import Change, align, likeness
-from lookout.compare.clocks import Times, last_day
-from lookout.compare.reasons import Finding, Setting, explain, explain_whole
+from lookout.compare.dates import Times, last_day
+from lookout.compare.reasons import Finding, explain, explain_whole
 from lookout.compare.rows import Rows, digest, is_wordy
+from lookout.compare.setting import Setting
 from lookout.compare.surroundings import SAME_SENTENCE, Surroundings, reason_to_set_aside
 from lookout.compare.values import read_values
-from lookout.compare.words import word_diff
 from lookout.model.page import CONTENT, Block, Page
 
 NEIGHBOURS = 20  # blocks
@@ -35,6 +35,12 @@ class Judged:
     @property
     def block(self) -> Block:
         return self.rows.blocks[self.index]
+
+    @property
+    def keeps_its_words(self) -> bool:
+        """Only values in it changed."""
+        is_edited = self.before is not None and self.after is not None
+        return is_edited and (bool(self.places) or self.noise in ("counter", "clock", "token", "formatting"))
 
     @property
     def is_replacement(self) -> bool:
@@ -138,7 +144,7 @@ def _last_day_in(rows: Rows, row: Sequence[int], times: Times) -> date | None:
 
 def _name_spots(judged: list[Judged]) -> None:
     """A value is known by its row and its words; other text by the last block before it that stayed."""
-    changed = {(item.rows, item.index) for item in judged}
+    changed = {(item.rows, item.index) for item in judged if not item.keeps_its_words}
     steady_before: dict[tuple[Rows, int], int] = {}
     for item in sorted(judged, key=lambda item: item.index):
         previous = (item.rows, item.index - 1)
@@ -147,12 +153,13 @@ def _name_spots(judged: list[Judged]) -> None:
         )
     for item in judged:
         rows, index, block = item.rows, item.index, item.block
-        if item.before is None or item.after is None or item.kind == "order" or item.is_replacement:
+        if item.after is None or not item.keeps_its_words:
             steady = steady_before[rows, index]
             landmark = read_values(rows.blocks[steady].text[:80]).frame if steady >= 0 else ""
             name = rows.name(index) if item.kind in ("price", "stock", "status") else ""
-            item.spot = digest(block.path, landmark, name)
-        elif item.places or item.noise in ("counter", "clock", "token"):
+            distance = index - steady if item.before and item.after else 1
+            item.spot = digest(block.path, landmark, distance, name)
+        else:
             frame = read_values(item.after).frame
             label = "" if is_wordy(frame.replace("\0", "")) else rows.column(index) or rows.label(index)
             others = [
@@ -161,6 +168,3 @@ def _name_spots(judged: list[Judged]) -> None:
             item.spot = digest(
                 block.path, rows.name(index), label, frame, item.places, others if block.tag == "li" else []
             )
-        else:
-            same = [text for mark, text in word_diff(item.before, item.after) if mark == "same"]
-            item.spot = digest(block.path, rows.name(index), read_values("".join(same)).frame)

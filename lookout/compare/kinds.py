@@ -9,14 +9,32 @@ from lookout.compare.values import Value, fold, read_values
 KINDS = ("price", "stock", "status", "version", "date", "figure", "text", "order")
 STATE_LENGTH = 40
 SENTENCE_LENGTH = 160
+_NEXT_WORD = re.compile(r" \w")
 _SIGNS = re.compile("[✓✔✅✗✘✖❌×○◯●△🟢🟡🟠🔴]")
+
+
+def states_in(kind: str, text: str) -> list[str]:
+    """The words for stock, or for a status, in the text."""
+    text = text.lower().replace("’", "'")
+    return [
+        found[0]
+        for found in lexicon.pattern(kind).finditer(text)
+        if found[0] not in lexicon.phrases("loose_status") or not _NEXT_WORD.match(text, found.end())
+    ]
 
 
 def is_state(text: str) -> bool:
     """Whether a block is little more than a word for stock or status."""
     return len(text) <= STATE_LENGTH and bool(
-        _SIGNS.search(text) or lexicon.found("stock", text) or lexicon.found("status", text)
+        _SIGNS.search(text) or states_in("stock", text) or states_in("status", text)
     )
+
+
+def is_price_tag(text: str) -> bool:
+    """Whether a block gives a price without saying of what, as "From 10 euros" does."""
+    if len(text) > STATE_LENGTH or not _texts_of("price", text):
+        return False
+    return not read_values(lexicon.pattern("price_lead").sub("", text.lower())).frame.strip("\0")
 
 
 def kind_of_value(value: Value, text: str, label: str) -> str:
@@ -28,7 +46,9 @@ def kind_of_value(value: Value, text: str, label: str) -> str:
     before = f"{label} {text[max(0, value.start - 20) : value.start]}"
     if lexicon.mentions("price", before) or lexicon.mentions("currency", label):
         return "price"
-    if len(text) <= STATE_LENGTH and lexicon.mentions("stock", f"{label} {text}"):
+    if len(text) <= STATE_LENGTH and (
+        lexicon.mentions("stock", f"{label} {text}") or lexicon.mentions("scarce", text)
+    ):
         return "stock"
     return "version" if lexicon.mentions("version", before) else "figure"
 
@@ -41,12 +61,8 @@ def kind_of_rewording(before: str, after: str, label: str) -> str:
         is_negated = lexicon.found("negation", before) != lexicon.found("negation", after)
         is_short = max(len(before), len(after)) <= STATE_LENGTH
         for kind in ("stock", "status"):
-            was, now = lexicon.found(kind, before), lexicon.found(kind, after)
-            if (
-                was != now
-                or (was and is_negated)
-                or (is_short and lexicon.mentions(kind, f"{label} {before}"))
-            ):
+            was, now = states_in(kind, before), states_in(kind, after)
+            if was != now or (was and is_negated) or (is_short and (was or states_in(kind, label))):
                 return kind
         if _SIGNS.findall(before) != _SIGNS.findall(after):
             return "status"

@@ -6,10 +6,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lookout.compare import lexicon
-from lookout.compare.clocks import Times
+from lookout.compare.dates import Times
 from lookout.compare.findings import Judged
 from lookout.compare.rows import HEADINGS, SHORT, digest
 from lookout.compare.values import amount, fold, read_values
+from lookout.compare.words import word_diff
 from lookout.model.detection import VITAL_KINDS, Memory
 from lookout.model.page import CONTENT, Page
 
@@ -22,6 +23,7 @@ PROOF_LASTS = 24  # changes; then a second fetch must show again that the spot i
 DRIFT = 0.25  # a figure that is held back for its history is told once it has moved this far
 RETURNS = 2  # times that a block must have come or gone before it counts as rotating
 FEW_BLOCKS = 6
+SLOWEST_CHURN = 2 * 86400  # a spot that changes less often than this is being edited
 FORGET_BLOCKS_AFTER = 14 * 86400
 
 
@@ -29,9 +31,12 @@ FORGET_BLOCKS_AFTER = 14 * 86400
 class Spot:
     streak: int = 0
     quiet: int = 0
+    at: int = 0  # when it last changed
     pace: int = 0  # seconds between its last two changes
     proof: int = 0  # changes for which a second fetch still vouches
     told: float | None = None  # the figure when it was last told
+    steady: str = ""  # names the words that stayed when its text last changed
+    replaced: bool = False  # few of them did
 
 
 class _Standing:
@@ -81,9 +86,11 @@ class History:
         self._times = times
         self._now = int(times.now.timestamp())
         spots = {name: Spot(**fields) for name, fields in known.get("spots", {}).items()}
-        # Checks that bring the same bytes never reach a detector, so a long calm shows only as time.
+        # Checks that bring the same text leave the memory alone, so a long calm shows only as time.
         self._spots = {
-            name: spot for name, spot in spots.items() if times.elapsed <= 3 * SETTLED * max(spot.pace, 60)
+            name: spot
+            for name, spot in spots.items()
+            if self._now - spot.at <= 3 * SETTLED * max(spot.pace, 60)
         }
         self._blocks: dict[str, list[int]] = {
             name: entry
@@ -101,7 +108,7 @@ class History:
         standing = _Standing(page)
         for item in news:
             spot = None if item.spot in unbalanced else self._spots.get(item.spot)
-            if spot and (spot.proof or _is_restless(item, spot, standing, sharing[item.spot])):
+            if spot and (_is_proven(item, spot) or _is_restless(item, spot, standing, sharing[item.spot])):
                 item.noise = churn_reason(item)
             elif not item.places and self._has_come_round(item, spot) and not standing.reads_as_state(item):
                 item.noise = "rotation"
@@ -133,8 +140,10 @@ class History:
         for name, item in list(changed.items())[:MOST_SPOTS]:
             spot = self._spots.pop(name, Spot())
             spot.streak = spot.streak + 1 if spot.quiet <= 1 else 1
-            spot.quiet, spot.pace = 0, int(self._times.elapsed)
-            spot.proof = PROOF_LASTS if name in vouched else max(0, spot.proof - 1)
+            spot.pace = self._now - spot.at if spot.at else int(self._times.elapsed)
+            spot.quiet, spot.at = 0, self._now
+            spot.proof = PROOF_LASTS if name in vouched else spot.proof - 1 if _is_proven(item, spot) else 0
+            spot.steady, spot.replaced = _steady_words(item), item.is_replacement
             spot.told = _figure(item) if item.noise is None else spot.told
             self._spots[name] = spot
         texts = {text for item in learnable if not item.places for text in (item.before, item.after) if text}
@@ -171,9 +180,21 @@ def _figure(item: Judged) -> float | None:
     return amount(read_values(item.after or "").values[item.places[0]].text) if item.places else None
 
 
+def _steady_words(item: Judged) -> str:
+    if item.places:
+        return ""
+    same = "".join(text for mark, text in word_diff(item.before, item.after) if mark == "same")
+    return digest(read_values(same).frame)
+
+
+def _is_proven(item: Judged, spot: Spot) -> bool:
+    """A second fetch vouches for the words that it saw change, and not for the rest of their block."""
+    return spot.proof > 0 and ((spot.replaced and item.is_replacement) or spot.steady == _steady_words(item))
+
+
 def _is_restless(item: Judged, spot: Spot, standing: _Standing, neighbours: int) -> bool:
     """Changing all the time is not enough: a case total does that. The spot must be minor, too."""
-    if spot.quiet or item.kind == "version":
+    if spot.quiet or spot.pace > SLOWEST_CHURN or item.kind == "version":
         return False
     if item.role != CONTENT:
         return spot.streak >= RESTLESS - 1 and not lexicon.mentions("measure", item.block.text)
@@ -185,4 +206,5 @@ def _is_restless(item: Judged, spot: Spot, standing: _Standing, neighbours: int)
             figure is not None and spot.told is not None and abs(figure - spot.told) < DRIFT * abs(spot.told)
         )
     has_values = bool(read_values(item.block.text).values)
-    return item.is_replacement and not has_values and neighbours <= 2 and not item.block.link
+    is_filler = item.is_replacement and not has_values and neighbours <= 2 and not item.block.link
+    return is_filler and not standing.reads_as_state(item)

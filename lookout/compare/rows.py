@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from hashlib import blake2b
 
-from lookout.compare.kinds import is_state
+from lookout.compare.kinds import is_price_tag, is_state
 from lookout.model.page import Block
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -44,31 +44,36 @@ class Rows:
         return members
 
     @cached_property
-    def _header_rows(self) -> dict[int, list[int]]:
-        """For each row of a table, the row of column headings above it."""
-        above: dict[int, list[int]] = {}
-        header: list[int] = []
+    def _headers(self) -> dict[int, dict[int, str]]:
+        """For each row of a table, the headings of the columns."""
+        above: dict[int, dict[int, str]] = {}
+        header: dict[int, str] = {}
+        last = -1
         for group, members in self.groups.items():
-            tags = {self.blocks[index].tag for index in members}
-            if tags == {"th"}:
-                header = members
-            elif "td" not in tags:
-                header = []
-            elif len(header) in (len(members), len(members) - 1):
+            cells = [self.blocks[index] for index in members]
+            if all(cell.tag == "th" or "/thead" in cell.path for cell in cells):
+                header = {cell.column: cell.text for cell in cells}
+            elif not all(block.column for block in self.blocks[last + 1 : members[0] + 1]):
+                header = {}
+            elif header:
                 above[group] = header
+            last = max(last, members[-1])
         return above
+
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {block.text for block in self.blocks if block.tag == "h1"}
+
+    def is_title(self, section: str) -> bool:
+        """Whether the section is the whole page, and so says little about where a block stands."""
+        return not section or section in self._titles
 
     def row(self, index: int) -> list[int]:
         return self.groups.get(self.blocks[index].group) or [index]
 
     def column(self, index: int) -> str:
         block = self.blocks[index]
-        header = self._header_rows.get(block.group) if block.tag == "td" else None
-        if not header:
-            return ""
-        members = self.row(index)
-        from_end = len(members) - members.index(index)  # the corner above the row names is often blank
-        return self.blocks[header[-from_end]].text if from_end <= len(header) else ""
+        return self._headers.get(block.group, {}).get(block.column, "") if block.column else ""
 
     def label(self, index: int) -> str:
         """The few words just before a bare value, as a <dt> is to its <dd>."""
@@ -90,7 +95,10 @@ class Rows:
         if block.tag in HEADINGS or len(block.text) > SHORT:
             return block.section
         if not (earlier or later):
-            return block.section or ("" if is_wordy(block.text) else self.label(index))
+            is_bare = not is_wordy(block.text) or is_state(block.text) or is_price_tag(block.text)
+            label = self.label(index) if is_bare and block.tag != "li" else ""
+            is_name = label and not label.endswith((".", "。")) and not any(map(str.isdigit, label[:1]))
+            return label if is_name and self.is_title(block.section) else block.section
         names = [other for other in (*earlier, *later) if len(other.text) <= SHORT and is_wordy(other.text)]
         headings = [other.text for other in names if other.tag in HEADINGS]
         if headings:
@@ -102,31 +110,3 @@ class Rows:
             return block.section if is_wordy(block.text) or not leads else leads[0].text
         lead = next((other for other in earlier if other in leads), earlier[0])
         return lead.text if len(lead.text) <= SHORT else block.section
-
-    def anchors(self, other: "Rows") -> list[str]:
-        """For each block, a text that identifies its row in both pages, so that values cannot swap unseen."""
-        blocks, ours, theirs = self.blocks, self.counts, other.counts
-        anchors = [""] * len(blocks)
-        for members in self.groups.values():
-            texts = [blocks[index].text for index in members]
-            steady = [text for text in texts if ours[text] == 1 and theirs.get(text) == 1]
-            lead = next(filter(is_wordy, steady), None) or (
-                texts[0] if texts[0] in steady else "\n".join(texts)
-            )
-            for index, text in zip(members, texts, strict=True):
-                if len(text) <= SHORT:
-                    anchors[index] = lead
-        lead = ""
-        for index, block in enumerate(blocks):
-            if block.group or block.tag in HEADINGS:
-                lead = ""
-            elif block.tag == "dd" or (len(block.text) <= LABEL and self._is_value(block)):
-                anchors[index] = lead
-            elif block.tag != "li":
-                lead = block.text
-        return anchors
-
-    def _is_value(self, block: Block) -> bool:
-        if block.tag in ("li", "dt", "option"):
-            return False
-        return self.counts[block.text] > 1 or not is_wordy(block.text) or is_state(block.text)

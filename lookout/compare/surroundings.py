@@ -37,6 +37,8 @@ class Surroundings:
             return "aside" if block.link_only and self._is_menu_beside_prose(index) else CONTENT
         if block.link_only:
             return "navigation"
+        if "/aside" in block.path.partition("/main")[2]:
+            return CONTENT  # a note beside the text
         return "banner" if block.role == CONTENT and index < self._start and not self._is_prose else "aside"
 
     def _is_consent_notice(self, block: Block) -> bool:

@@ -18,6 +18,7 @@ _TIME = (
 _DECORATION = re.compile(
     r"(?:[\s_!\"'(),./:;?\[\\\]{}`|*«»¡¿·\u2010-\u2015\u2018-\u2027\u3001-\u3003\u3008-\u3011\u30fb©®™›‹-])+"
 )
+_GRADE = re.compile(r" ?[a-f]-\W?")  # "A-" is not "A"
 _SHORTEST_TOKEN = 6
 
 
@@ -36,7 +37,7 @@ class Reading(NamedTuple):
 
 def fold(text: str) -> str:
     """The text without case, spacing and punctuation. "1.5" stays apart from "15", and "-5" from "5"."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-").replace("&", "and")
     return _DECORATION.sub(_kept_of_decoration, text)
 
 
@@ -44,7 +45,11 @@ def _kept_of_decoration(match: re.Match[str]) -> str:
     text, marks = match.string, match[0]
     following = text[match.end() : match.end() + 1]
     if not (following.isdigit() or following in ("$", "€", "£")):
-        return ""
+        return (
+            "-"
+            if marks[0] == "-" and _GRADE.fullmatch(text[max(0, match.start() - 2) : match.start() + 2])
+            else ""
+        )
     if match.start() and text[match.start() - 1].isdigit():
         return marks if marks in (".", ",", ":", "/") else " "
     is_sign = marks[-1] in "-–." and (marks[-2:-1] in (" ", "(") or match.end() == 1)
@@ -74,7 +79,7 @@ def _value_pattern() -> re.Pattern[str]:
         r"\d{1,9}(?:\.\d{1,9}){2,5})(?:[-.]?(?:alpha|beta|rc|dev|pre)\.?\d{0,4})?(?![a-z\d])",
         "token": r"(?<![a-z\d])(?:[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}"
         rf"|(?=[a-z]{{0,64}}\d)(?=\d{{0,64}}[a-z])[a-z\d]{{{_SHORTEST_TOKEN},}})",
-        "figure": rf"(?:(?<![\w)])[-−])?{amount}(?:[km]\b| ?[万千亿億%])?",
+        "figure": rf"(?:(?<![\w)])[-−]|(?<!\S)\.)?{amount}(?:[km]\b| ?[万千亿億%])?",
     }
     # Trying the words at every letter would be slow, so only the start of a word is tried.
     start = r"(?:(?<![a-z])|(?![a-z]))(?=\S)"
@@ -93,14 +98,14 @@ def read_values(text: str) -> Reading:
 
 def _values_of(match: re.Match[str]) -> list[Value]:
     kind, start = match.lastgroup or "", match.start()
-    if kind == "token" and not _looks_made_up(match[0]):
+    if kind == "token" and not looks_made_up(match[0]):
         # A word and a number that the markup ran together: "views1204".
         parts = re.finditer(r"\d+", match[0])
         return [Value("figure", part[0], start + part.start(), start + part.end()) for part in parts]
     return [Value(kind, match[0].strip(), start, match.end())]
 
 
-def _looks_made_up(word: str) -> bool:
+def looks_made_up(word: str) -> bool:
     return len(list(groupby(word, str.isdigit))) > 3 or re.fullmatch(r"[a-f\d-]+", word) is not None
 
 

@@ -40,16 +40,14 @@ def wrong_page(new: Page, seen: Page | None) -> WrongPage | None:
         )
     if new.kind not in ("html", "text") or new.blocks == seen.blocks:
         return None
-    if _is_cut_off(new, seen):
-        return WrongPage("cut-off", "was cut off before its end", may_be_rewrite=True)
     old_text, new_text = _content(seen), _content(new)
     everywhere = {block.text for block in new.blocks}
     size, new_size = sum(map(len, old_text)), sum(map(len, new_text))
     kept = sum(len(text) for text in old_text if text in everywhere)
-    if 2 * kept > size:
-        return None
-    if new_size <= NOTICE_LENGTH and (notice := _notice(new, seen)):
+    if 2 * kept <= size and new_size <= NOTICE_LENGTH and (notice := _notice(new, seen)):
         return notice
+    if _is_cut_off(new, seen):
+        return WrongPage("cut-off", "was cut off before its end", may_be_rewrite=True)
     if new.selected or size < WORTH_LOSING or kept > KEPT_SHARE * size:
         return None
     return _replaced(new, seen, " ".join(old_text), " ".join(new_text))

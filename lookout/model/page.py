@@ -26,6 +26,8 @@ class Block:
     always: bool = False  # picked by the watch's `always`
     link_only: bool = False  # it has no words outside links
     marks: str = ""  # the classes of the elements that hold it, which often name it: "price", "view-count"
+    column: int = 0  # in a table, the number of its cell in the row, from 1
+    state: str = ""  # what its words do not show: "struck out", "disabled"
 
 
 @dataclass(frozen=True, slots=True)

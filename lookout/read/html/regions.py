@@ -38,6 +38,11 @@ def assign_roles(
     if CONTENT not in roles:
         roles = [CONTENT if role in (ASIDE, FOOTER, NAVIGATION) else role for role in roles]
 
+    for main in mains:  # a menu has no paragraphs
+        for index in main:
+            if sizes[index] > PARAGRAPH and roles[index] == NAVIGATION:
+                roles[index] = CONTENT
+
     weights = [size + 1 if role == CONTENT else 0 for size, role in zip(sizes, roles, strict=True)]
     before = [0, *accumulate(weights)]
     inside = sum(before[main.stop] - before[main.start] for main in mains)
@@ -46,7 +51,7 @@ def assign_roles(
     if document := _document(weights, before, titles, containers):
         # Whoever watches a long text is not there for the banners. But its edges are a guess, so paragraphs stay.
         notices = [] if mains else [index for index, weight in enumerate(weights) if weight > PARAGRAPH]
-        mains = mains or [document]
+        mains = mains or [_widened(document, weights)]
     in_main = [not mains] * len(sizes)
     for main in mains:
         in_main[main.start : main.stop] = [True] * len(main)
@@ -65,6 +70,16 @@ def _paint(regions: Sequence[Region], sizes: Sequence[int], titles: Sequence[int
         if roles[region.start] in (CONTENT, ASIDE, NOTICE) and roles[region.start] != region.role:
             roles[region.start : region.end] = [region.role] * (region.end - region.start)
     return roles
+
+
+def _widened(document: range, weights: Sequence[int]) -> range:
+    """With the text that adjoins it, as far as the first link or menu."""
+    start, stop = document.start, document.stop
+    while start and weights[start - 1] > 1:
+        start -= 1
+    while stop < len(weights) and weights[stop] > 1:
+        stop += 1
+    return range(start, stop)
 
 
 def _document(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 from urllib.parse import urljoin
 
@@ -24,9 +24,12 @@ _BLOCKS = frozenset(
 ) | frozenset(_HEADINGS)
 _ROWS = frozenset({"tr", "li", "article"})
 _CELLS = frozenset({"td", "th"})
+_STRUCK = frozenset({"s", "del", "strike"})
 _OWN_FRAME = frozenset({"main", "article", "section", "li", "td", "blockquote", "figure"})
-_TELLING_TAGS = frozenset({*roles.BY_TAG, "pre", "xmp", "input", "img", *_HEADINGS})
-_TELLING_ATTRIBUTES = frozenset({"id", "role", "style", "hidden", "data-lookout-hidden", "data-cfemail"})
+_TELLING_TAGS = frozenset({*roles.BY_TAG, "pre", "xmp", "input", "img", "tr", *_CELLS, *_STRUCK, *_HEADINGS})
+_TELLING_ATTRIBUTES = frozenset(
+    {"id", "role", "style", "hidden", "data-lookout-hidden", "data-cfemail", "disabled"}
+)
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _LETTER = re.compile(r"\w")
@@ -36,7 +39,21 @@ LONGEST_PATH = 200
 LONGEST_MARKS = 200
 
 # The fields of a block while it is being read.
-_TEXT, _TAG, _PATH, _GROUP, _SECTION, _LINK, _ALWAYS, _LINK_ONLY, _MARKS = range(9)
+_TEXT, _TAG, _PATH, _GROUP, _SECTION, _LINK, _ALWAYS, _LINK_ONLY, _MARKS, _COLUMN, _STATE = range(11)
+
+
+Outline = tuple[tuple[int, str], ...]  # the headings above, each with its level
+
+
+class _Entered(NamedTuple):
+    """What must be undone or recorded when an element ends."""
+
+    start: int
+    role: str | None
+    declared: bool
+    is_always: bool
+    outline: Outline
+    column: int
 
 
 def tidy(text: str) -> str:
@@ -69,13 +86,13 @@ class Walk:
         # The block being gathered.
         self._parts: list[str] = []
         self._linked: list[str] = []
-        self._marks = ""
+        self._marks = self._state = ""
         self._link: str | None = None
         self._touches_always = False
         # Where the walk stands.
         self._href: str | None = None
-        self._outline: tuple[tuple[int, str], ...] = ()
-        self._in_always = self._in_pre = self._in_own_frame = 0
+        self._outline: Outline = ()
+        self._in_always = self._in_pre = self._in_own_frame = self._column = 0
 
     def read(self, picks: Iterable[Any]) -> None:
         """Read elements and strings, in order. An element inside another of them is read once."""
@@ -100,10 +117,8 @@ class Walk:
         sizes = [0 if row[_LINK_ONLY] else len(row[_TEXT]) for row in rows]
         role_of, in_main = assign_roles(self._regions, sizes, self._titles, self._containers)
         return tuple(
-            Block(
-                text, CONTENT if always else role, tag, path, group, section, link, main, always, bare, marks
-            )
-            for (text, tag, path, group, section, link, always, bare, marks), role, main in zip(
+            Block(text, CONTENT if always else role, tag, path, group, section, link, main, always, *rest)
+            for (text, tag, path, group, section, link, always, *rest), role, main in zip(
                 rows, role_of, in_main, strict=True
             )
             if text not in self._removed
@@ -113,7 +128,7 @@ class Walk:
         if always:
             self._always[text] = True
         if text := tidy(text):
-            self._rows.append([text, "", "", 0, "", None, always, False, ""])
+            self._rows.append([text, "", "", 0, "", None, always, False, "", 0, ""])
 
     def _read_pick(self, element: Any) -> None:
         lineage = [element, *element.iterancestors()] if self._ruled else []
@@ -187,6 +202,7 @@ class Walk:
                     if len(frame) > 2:
                         if parts:
                             self._flush(tag_held, path, names_held)
+                        self._state = ""
                         _, _, start, tag_held, path, outer_names, outline = frame
                         if 1 < len(rows) - start <= LARGEST_GROUP and _is_row(element, tag, names_held):
                             self._group(start, outline)
@@ -196,7 +212,7 @@ class Walk:
                         if tag in _OWN_FRAME:
                             self._in_own_frame -= 1
                     if frame[1]:
-                        self._leave(element, tag, *frame[1])
+                        self._leave(tag, frame[1])
                     if tag == "a":
                         self._href = None
                 text = element.tail if element is not top else None
@@ -238,37 +254,50 @@ class Walk:
             role = None if self._in_own_frame or _is_card(element.getparent()) else roles.FRAMES[role]
         return role, declared is not None
 
-    def _enter(self, element: Any, tag: str, role: str | None, declared: bool) -> tuple[Any, ...] | None:
+    def _enter(self, element: Any, tag: str, role: str | None, declared: bool) -> _Entered | None:
+        if tag in _CELLS:
+            span = element.get("colspan", "")
+            self._column += min(int(span), 100) if span.isdecimal() and len(span) < 5 else 1
+        elif tag in _STRUCK:
+            self._state = "struck out"
+        elif element.get("disabled") is not None:
+            self._state = "disabled"
         is_always = element in self._always
+        if not (role or is_always or tag in _HEADINGS or tag in ("pre", "xmp", "tr")):
+            return None
+        entered = _Entered(len(self._rows), role, declared, is_always, self._outline, self._column)
         if is_always:
             self._always[element] = True
             self._in_always += 1
-        if tag in ("pre", "xmp"):
-            self._in_pre += 1
-        elif not (role or is_always or tag in _HEADINGS):
-            return None
-        if role == roles.MAIN:
-            self._in_own_frame += 1
-        outline = self._outline
-        if level := _HEADINGS.get(tag):
-            self._outline = tuple(heading for heading in outline if heading[0] < level)
-        return len(self._rows), role, declared, is_always, outline
+        self._in_pre += tag in ("pre", "xmp")
+        self._in_own_frame += role == roles.MAIN
+        if tag == "tr":
+            self._column = 0
+        elif level := _HEADINGS.get(tag):
+            self._outline = tuple(heading for heading in self._outline if heading[0] < level)
+        return entered
 
-    def _leave(
-        self, element: Any, tag: str, start: int, role: str | None, declared: bool, always: bool, outline: Any
-    ) -> None:
+    def _leave(self, tag: str, entered: _Entered) -> None:
         rows = self._rows
-        self._in_always -= always
+        start, role, declared, is_always, outline, column = entered
+        self._in_always -= is_always
         self._in_pre -= tag in ("pre", "xmp")
         self._in_own_frame -= role == roles.MAIN
         if role and len(rows) > start:
             self._regions.append(Region(start, len(rows), role, declared))
-        if role and role != roles.MAIN and not (self._titles and self._titles[-1] >= start):
-            self._outline = outline
-        if level := _HEADINGS.get(tag):
+        if role and role != roles.MAIN:
+            self._end_sections(start, outline)
+        if tag == "tr":
+            self._column = column
+        elif level := _HEADINGS.get(tag):
             self._outline = (*self._outline, (level, rows[start][_TEXT])) if len(rows) > start else outline
             if level == 1 and len(rows) > start:
                 self._titles.append(start)
+
+    def _end_sections(self, start: int, outline: Outline) -> None:
+        """The headings in a card or a menu say nothing of what follows it, unless one is the page's title."""
+        if not (self._titles and self._titles[-1] >= start):
+            self._outline = outline
 
     def _flush(self, tag: str, path: str, names: str) -> None:
         whole = "".join(self._parts)
@@ -282,17 +311,30 @@ class Walk:
         marks = names + self._marks
         for line in whole.splitlines() if self._in_pre else (whole,):
             if text := tidy(line):
-                self._rows.append([text, tag, path, 0, section, link, self._touches_always, link_only, marks])
+                self._rows.append(
+                    [
+                        text,
+                        tag,
+                        path,
+                        0,
+                        section,
+                        link,
+                        self._touches_always,
+                        link_only,
+                        marks,
+                        self._column,
+                        self._state,
+                    ]
+                )
         self._parts.clear()
-        self._marks = ""
+        self._marks = self._state = ""
         self._touches_always = False
 
-    def _group(self, start: int, outline: tuple[tuple[int, str], ...]) -> None:
+    def _group(self, start: int, outline: Outline) -> None:
         self._groups += 1
         for row in self._rows[start:]:
             row[_GROUP] = row[_GROUP] or self._groups
-        if not (self._titles and self._titles[-1] >= start):
-            self._outline = outline  # a card's heading says nothing of what follows the card
+        self._end_sections(start, outline)
 
     def _absolute(self, href: str) -> str | None:
         href = href.strip()

@@ -1,9 +1,11 @@
-"""Links change all the time and mean nothing, except for a download whose version moves."""
+"""Changes that leave every word as it was: a download whose version moves, a line struck out."""
 
 import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from lookout.compare import lexicon
+from lookout.compare.rows import Rows, digest
 from lookout.model.detection import Edit
 from lookout.model.page import CONTENT, Block
 
@@ -16,8 +18,38 @@ _VERSION = re.compile(
 )
 
 
-def moved_downloads(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
-    """An edit for each link that reads the same and now leads to another version of a file."""
+def wordless_edits(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
+    return _changed_states(old, new) + _moved_downloads(old, new)
+
+
+def _changed_states(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
+    """Text that was struck out, and buttons to buy that were switched off; and the reverse."""
+    texts = {block.text for page in (old, new) for block in page if block.state and _shows_state(block)}
+    if not texts:
+        return []
+    was, now = (
+        {
+            (rows.name(index), block.text): block.state
+            for index, block in enumerate(rows.blocks)
+            if block.text in texts
+        }
+        for rows in (Rows(old), Rows(new))
+    )
+    edits = []
+    for (name, text), state in now.items():
+        if (former := was.get((name, text), state)) != state:
+            before, after = (f"{text} ({each})" if each else text for each in (former, state))
+            kind = "stock" if "disabled" in (former, state) else "status"
+            edits.append(Edit(before, after, kind=kind, spot=digest(name, text), context=name))
+    return edits
+
+
+def _shows_state(block: Block) -> bool:
+    return block.role == CONTENT and (block.state != "disabled" or lexicon.mentions("stock", block.text))
+
+
+def _moved_downloads(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
+    """Links change all the time and mean nothing, unless one now leads to another version of a file."""
     was, now = (
         {(block.section, block.text, block.link) for block in page if block.link} for page in (old, new)
     )
@@ -37,6 +69,7 @@ def moved_downloads(old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
                     f"{block.text} <{before.partition('?')[0]}>",
                     f"{block.text} <{link.partition('?')[0]}>",
                     kind="version",
+                    spot=digest(block.section, block.text),
                     context=block.section,
                     link=link,
                     headline=f"{block.text[:60]}: {old_version} → {new_version}",

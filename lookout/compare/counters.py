@@ -1,0 +1,91 @@
+"""Tell a count of views or visitors from a figure that says something."""
+
+import re
+
+from lookout.compare import dates, lexicon
+from lookout.compare.rows import SHORT, is_wordy
+from lookout.compare.setting import Setting, Words
+from lookout.compare.values import Value, amount
+
+_COUNTER_NAME = re.compile(
+    r"\b(?:(?:view|like|comment|visitor|hit|share|follower|online) ?count(?:er)?|views|likes)\b"
+)
+_WORD = re.compile(r"[^\W\d]+")
+MOST_BETWEEN = 16  # letters between a number and the word after it that says what it counts
+
+
+def is_only_a_counter(text: str) -> bool:
+    """Such as "3 people viewing" or "No comments", with no other word."""
+    text = text.lower()
+    rest = lexicon.pattern("counter").sub(" ", text)
+    has_count = any(map(str.isdigit, text)) or lexicon.mentions("negation", rest)
+    return rest != text and has_count and not _real_words(lexicon.pattern("negation").sub(" ", rest))
+
+
+def is_counter(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    was, now = amount(old.text), amount(new.text)
+    if was is None or now is None or not old.kind == new.kind == "figure" or setting.block.tag == "h1":
+        return False
+    if new.text.endswith("%") or not (round(was, 6).is_integer() and round(now, 6).is_integer()):
+        return False
+    if not _is_named_a_counter(words, setting, is_singular=1 in (was, now)):
+        return False
+    if dates.unit_in(words.right, at_start=True) or (
+        max(was, now) <= 5 and lexicon.mentions("grade", words.clause)
+    ):
+        return False
+    rest = lexicon.pattern("counter").sub(" ", words.clause)
+    if any(lexicon.mentions(name, rest) for name in ("limit", "price", "stock")) or lexicon.mentions(
+        "price", setting.names
+    ):
+        return False
+    near = f"{setting.label} {words.left[-20:]} | {words.right[:20]}"
+    return not lexicon.mentions("measure", " ".join(_real_words(near))) and not _looks_chosen(
+        was, now, new, setting
+    )
+
+
+def _real_words(text: str) -> list[str]:
+    return _WORD.findall(lexicon.pattern("filler").sub(" ", text))
+
+
+def _is_named_a_counter(words: Words, setting: Setting, is_singular: bool) -> bool:
+    counter = lexicon.pattern("counter")
+    left, right = (
+        words.left if is_wordy(words.left + words.right) else f"{setting.label} {words.left}",
+        words.right,
+    )
+    others = _real_words(counter.sub(" ", f"{left} {right}"))
+
+    def is_sure(found: re.Match[str]) -> bool:
+        """Words such as "online" and "review" have other uses, so they count only when they stand alone."""
+        return found[0] not in lexicon.phrases("loose_counter") or not others or is_singular
+
+    for found in counter.finditer(left):
+        if not _real_words(counter.sub(" ", left[found.end() :])) and (
+            is_sure(found) or ":" in left[found.end() :]
+        ):
+            return True
+    after = counter.search(right)
+    if after and len("".join(_real_words(right[: after.start()]))) <= MOST_BETWEEN:
+        is_object = len(_real_words(left)) >= 2 and setting.block.text.endswith(
+            "."
+        )  # "The hall holds 120 visitors."
+        is_last = not _real_words(counter.sub(" ", right)) and lexicon.mentions("people", right)
+        return (is_sure(after) or is_last) and not is_object
+    return not is_wordy(words.left + words.right) and _COUNTER_NAME.search(setting.names) is not None
+
+
+def _looks_chosen(was: float, now: float, new: Value, setting: Setting) -> bool:
+    """People choose round numbers and change them in leaps; tallies creep."""
+    block, low, high = setting.block, min(was, now), max(was, now)
+    if new.text[-1].isdigit() and was % 500 == now % 500 == 0 and high > 1.02 * low > 0:
+        return True
+    if (
+        high >= 1.5 * low > 0
+        and was % 5 == now % 5 == 0
+        and (block.tag in ("li", "td") or was % 50 == now % 50 == 0)
+    ):
+        return True
+    is_prose = len(block.text) > 2 * SHORT and not re.search("[·|•]", block.text)
+    return is_prose and not was <= now <= 1.1 * was

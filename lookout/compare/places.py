@@ -1,0 +1,110 @@
+"""Give each block a place that means the same in both pages, so that values cannot swap unseen."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from lookout.compare.kinds import is_state
+from lookout.compare.rows import HEADINGS, LABEL, SHORT, Rows, is_wordy
+
+UNKNOWN = "\0"  # a section or a row that only one of the pages has
+_NUMBER = re.compile(r"\d[\d.,]*")
+
+
+class Place(NamedTuple):
+    section: str
+    row: str  # the text that identifies its row; empty for a block that stands for itself
+    slot: str  # which value of the row it is
+    text: str
+
+
+class Layout:
+    """One page, by the shapes of its blocks: their text without its numbers."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.shapes = [
+            _NUMBER.sub("#", block.text) if len(block.text) <= SHORT else block.text for block in rows.blocks
+        ]
+        self.counts = Counter(self.shapes)
+        self.sections = {block.section for block in rows.blocks}
+
+    def anchors(self, other: "Layout") -> list[tuple[str, str]]:
+        """Each block's row and slot."""
+        anchors = [("", "")] * len(self.shapes)
+        for members in self.rows.groups.values():
+            lead, name = self._lead(members, other)
+            seen: Counter[str] = Counter()
+            for index in members:
+                if index != lead and len(self.rows.blocks[index].text) <= SHORT:
+                    anchors[index] = name, self._slot(index, seen)
+        self._anchor_loose_values(anchors, other)
+        return anchors
+
+    def _lead(self, members: list[int], other: "Layout") -> tuple[int | None, str]:
+        """The first block that only this row has, in both pages. Failing that, a row is known by all its text."""
+        blocks = self.rows.blocks
+        for index in [*(index for index in members if is_wordy(blocks[index].text)), members[0]]:
+            text, shape = blocks[index].text, self.shapes[index]
+            if self.counts[shape] == 1 == other.counts.get(shape) and is_wordy(text):
+                return index, shape
+            if self.rows.counts[text] == 1 == other.rows.counts.get(text):
+                return index, text
+        return None, "\n".join(blocks[index].text for index in members)
+
+    def _slot(self, index: int, seen: Counter[str]) -> str:
+        block, shape = self.rows.blocks[index], self.shapes[index]
+        if block.tag in ("td", "th"):
+            return self.rows.column(index) or str(block.column)
+        if block.tag == "dd":
+            return self.rows.label(index)
+        if "#" not in shape or block.tag in ("li", "option"):
+            return ""
+        seen[shape] += 1
+        return str(seen[shape]) if seen[shape] > 1 else ""
+
+    def _anchor_loose_values(self, anchors: list[tuple[str, str]], other: "Layout") -> None:
+        """Outside rows, a value belongs to the last block before it that is not one."""
+        listed = {
+            shape
+            for page in (self, other)
+            for shape, following in pairwise(page.shapes)
+            if shape == following
+        }
+        lead = near = ""
+        for index, block in enumerate(self.rows.blocks):
+            text, shape = block.text, self.shapes[index]
+            if block.group or block.tag in ("li", "option"):
+                lead = near = ""
+            elif block.tag in HEADINGS or block.tag == "dt" or (len(text) > LABEL and block.tag != "dd"):
+                lead = near = text
+            elif not is_wordy(text):
+                anchors[index] = near, ""
+            elif block.tag == "dd" or self.rows.counts[text] > 1 or is_state(text):
+                anchors[index] = near, ""
+            elif self.counts[shape] > 1 and shape not in listed:
+                anchors[index] = lead, ""
+                near = text if other.rows.counts.get(text) == 1 and text[0].isalpha() else near
+            else:
+                lead = near = text
+
+
+def places_of(old: Layout, new: Layout) -> tuple[list[Place], list[Place]]:
+    old_anchors, new_anchors = old.anchors(new), new.anchors(old)
+    return _places(old, old_anchors, new, new_anchors), _places(new, new_anchors, old, old_anchors)
+
+
+def _places(
+    page: Layout, anchors: list[tuple[str, str]], other: Layout, theirs: list[tuple[str, str]]
+) -> list[Place]:
+    known = {"", *(row for row, _ in theirs)}
+    return [
+        Place(
+            block.section if block.section in other.sections else UNKNOWN,
+            row if row in known else UNKNOWN,
+            slot,
+            block.text,
+        )
+        for block, (row, slot) in zip(page.rows.blocks, anchors, strict=True)
+    ]

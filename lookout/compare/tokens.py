@@ -1,0 +1,65 @@
+"""Tell a string that a server made up from a code that means something."""
+
+import re
+from itertools import pairwise
+
+from lookout.compare import lexicon
+from lookout.compare.align import likeness
+from lookout.compare.rows import is_wordy
+from lookout.compare.setting import Setting, Words
+from lookout.compare.values import Value, looks_made_up
+
+NEAR = 22  # characters before it that can name it
+SHORTEST = 6
+ALIKE = 70  # a model number changes by a character or two; a random string changes all over
+_STRING = re.compile(r"([A-Za-z0-9][A-Za-z0-9_+/-]*)")
+_HEX = re.compile(r"[a-f\d-]+")
+
+
+def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    if not {old.kind, new.kind} <= {"token", "figure"}:
+        return False
+    lead = f"{setting.label} {words.left[-NEAR:]}"
+    if "token" in (old.kind, new.kind):
+        return _are_random(old.text, new.text, lead)
+    is_serial = new.text.isdigit() and len(new.text) >= SHORTEST and not is_wordy(words.right)
+    return is_serial and lexicon.mentions("token", lead)
+
+
+def with_new_tokens(before: str, after: str, label: str) -> str:
+    """`before` with its random strings as `after` has them, for those that do not look like values at all."""
+    old, new = _STRING.split(before), _STRING.split(after)
+    if len(old) != len(new):
+        return before
+    for place in range(1, len(old), 2):
+        lead = f"{label} {''.join(new[max(0, place - 6) : place])[-NEAR:]}".lower()
+        if old[place] != new[place] and _are_random(old[place], new[place], lead):
+            old[place] = new[place]
+    return "".join(old)
+
+
+def _are_random(old: str, new: str, lead: str) -> bool:
+    shortest = min(len(old), len(new))
+    if shortest < SHORTEST:
+        return False
+    if lexicon.mentions("token", lead) and any(_is_scrambled(text) or _is_mixed(text) for text in (old, new)):
+        return True
+    if lexicon.mentions("identifier", lead) or likeness(old, new) >= ALIKE:
+        return False
+    if all(_HEX.fullmatch(text.lower()) for text in (old, new)):
+        return any(map(_is_mixed, (old, new)))
+    looks = [
+        _is_scrambled(text) or ("-" not in text and _is_mixed(text) and looks_made_up(text.lower()))
+        for text in (old, new)
+    ]
+    return shortest > SHORTEST and (all(looks) or (any(looks) and len(old) == len(new) and shortest >= 10))
+
+
+def _is_mixed(text: str) -> bool:
+    return any(map(str.isdigit, text)) and any(map(str.isalpha, text))
+
+
+def _is_scrambled(text: str) -> bool:
+    """Whether its capitals fall at random, as no name's do."""
+    turns = sum(one.islower() and other.isupper() for one, other in pairwise(text))
+    return len(text) >= 12 and 5 * turns >= len(text)

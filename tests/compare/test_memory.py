@@ -1,0 +1,136 @@
+"""What a watch learns from its own history and from a second fetch, and what it never learns."""
+
+import json
+from datetime import timedelta
+from itertools import cycle, islice
+
+import pytest
+
+from tests.support.pages import Watcher, shop
+
+SAYINGS = [
+    "A smooth sea never made a skilled sailor.",
+    "Red sky at night brings delight to shepherds.",
+    "Any port will do when the wind gets up.",
+]
+
+
+def line(text):
+    return shop(f"<p>{text}</p>")
+
+
+def told(watcher, pages):
+    return [bool(watcher.check(page)) for page in pages]
+
+
+def test_a_second_fetch_exposes_a_counter_in_any_language_and_is_remembered():
+    watcher = Watcher(line("Katselukerrat 100"))
+    assert watcher.check(line("Katselukerrat 107"), again=line("Katselukerrat 108")) is None
+    assert watcher.reasons == {"counter"}
+    assert told(watcher, [line("Katselukerrat 190"), line("Katselukerrat 260")]) == [False, False]
+
+
+def test_a_second_fetch_exposes_text_that_is_new_every_time():
+    watcher = Watcher(line(SAYINGS[0]))
+    assert watcher.check(line(SAYINGS[1]), again=line(SAYINGS[2])) is None
+    assert watcher.check(line("Still waters run deepest of all.")) is None
+    assert watcher.check(shop("<p>Still waters run deepest of all.</p><p>We are moving house.</p>"))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("$49", "$59", "$69"),
+        ("Price: 49", "Price: 59", "Price: 69"),
+        ("5 in stock", "4 in stock", "3 in stock"),
+        ("Only 5 left", "Only 4 left", "Only 3 left"),
+        ("Operational", "Degraded", "Outage"),
+        ("Berths 40, katselut 1", "Berths 35, katselut 2", "Berths 35, katselut 3"),
+        (
+            "We open on Sundays, kello alfa",
+            "We close on Sundays, kello beeta",
+            "We close on Sundays, kello gamma",
+        ),
+    ],
+)
+def test_a_second_fetch_never_silences_what_is_real(lines):
+    assert Watcher(line(lines[0])).check(line(lines[1]), again=line(lines[2]))
+
+
+def test_items_that_keep_arriving_are_news():
+    def feed(count):
+        return shop(f"<ul>{''.join(f'<li>{saying}</li>' for saying in reversed(SAYINGS[:count]))}</ul>")
+
+    assert Watcher(feed(1)).check(feed(2), again=feed(3))
+
+
+def test_a_spot_that_settles_is_forgotten():
+    def page(count, views):
+        return shop(f"<p>Katselukerrat {count}</p><p>{views} views</p>")
+
+    watcher = Watcher(page(100, 1))
+    watcher.check(page(107, 2), again=page(108, 2))
+    assert told(watcher, [page(107, views) for views in (3, 4, 6, 7)]) == [False] * 4
+    assert watcher.check(page(109, 8))
+
+
+def test_a_long_calm_is_as_good_as_many_checks():
+    watcher = Watcher(line("Katselukerrat 100"))
+    watcher.check(line("Katselukerrat 107"), again=line("Katselukerrat 108"))
+    watcher.now += timedelta(days=2)
+    assert watcher.check(line("Katselukerrat 109"))
+
+
+def test_a_minor_figure_that_always_moves_goes_quiet_but_cannot_drift_unseen():
+    watcher = Watcher(line("Katselukerrat 1000"))
+    alerts = told(watcher, [line(f"Katselukerrat {count}") for count in range(1031, 1500, 31)])
+    assert alerts[:8] == [True] * 3 + [False] * 5
+    assert any(alerts[8:])
+
+
+@pytest.mark.parametrize(
+    "markup", ["<p>Total cases: {}</p>", "<h2>Tartunnat {}</h2>", "<p>{} supplies sent</p>", "<p>${}</p>"]
+)
+def test_a_figure_that_is_the_point_is_told_every_time(markup):
+    watcher = Watcher(shop(markup.format(1000)))
+    assert all(told(watcher, [shop(markup.format(count)) for count in range(1001, 1011)]))
+
+
+@pytest.mark.parametrize(
+    "states",
+    [
+        ("$49", "$59"),
+        ("Add to cart", "Read more"),
+        ("Varastossa", "Loppu"),
+        ("All systems are operational", "We are investigating an outage"),
+        ("The ferry is running to its timetable", "The ferry is not running to its timetable"),
+        ("The footbridge is open to walkers", "Closed after storm damage, use the road"),
+        ("Sold out", ""),
+    ],
+)
+def test_a_state_that_goes_back_and_forth_is_told_every_time(states):
+    watcher = Watcher(line(states[1]))
+    assert all(told(watcher, map(line, islice(cycle(states), 10))))
+
+
+def test_text_that_comes_round_again_is_rotation():
+    watcher = Watcher(line(SAYINGS[0]))
+    assert told(watcher, map(line, islice(cycle(SAYINGS), 1, 8))) == [True, True] + [False] * 5
+    assert watcher.reasons == {"rotation"}
+
+
+def test_going_back_once_is_news():
+    assert told(Watcher(line(SAYINGS[0])), [line(SAYINGS[1]), line(SAYINGS[0])]) == [True, True]
+
+
+def test_memory_stays_small():
+    def page(round_):
+        return shop(
+            "".join(
+                f"<p>Entry {chr(0x4E00 + round_ * 400 + row) * 9}</p><h2>{row}</h2>" for row in range(400)
+            )
+        )
+
+    watcher = Watcher(page(0))
+    told(watcher, map(page, range(1, 5)))
+    assert 0 < len(json.dumps(watcher.state.memory)) < 25_000

@@ -1,0 +1,297 @@
+"""Changes that must be told, however small they are and however much they resemble noise."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.support.pages import Watcher, document, shop
+
+LINES = [
+    ("Pro $49 a month", "Pro $59 a month"),
+    ("49 €", "49 £"),
+    ("1.299,00 €", "1.199,00 €"),
+    ("$1.50", "$150"),
+    ("¥1,200", "¥1,280"),
+    ("Balance: 5", "Balance: -5"),
+    ("Dose: 1.5 mg", "Dose: 15 mg"),
+    ("Dose: .5 mg", "Dose: 5 mg"),
+    ("Rooms 1-2", "Rooms 12"),
+    ("Rate: 5", "Rate: 5%"),
+    ("Age < 18", "Age > 18"),
+    ("Rated A", "Rated A-"),
+    ("Written in C", "Written in C#"),
+    ("We keep logs for 3 years.", "We keep logs for 10 years."),
+    ("We do sell your data.", "We do not sell your data."),
+    ("You can cancel.", "You can't cancel."),
+    ("Sellers pay buyers.", "Buyers pay sellers."),
+    ("First boil, then rinse", "First rinse, then boil"),
+    ("Route: London – Paris", "Route: Paris – London"),
+    ("Score: Leeds 2, York 1", "Score: Leeds 1, York 2"),
+    ("Confirmed cases: 1,204", "Confirmed cases: 1,211"),
+    ("1,204 views 31 cases", "1,210 views 32 cases"),
+    ("Views: 12 Price: 49", "Views: 13 Price: 59"),
+    ("Price: 49 Views: 12", "Price: 59 Views: 12"),
+    ("Up to 1,234 visitors", "Up to 1,299 visitors"),
+    ("10,000 page views", "50,000 page views"),
+    ("The deal is subject to Phase 2 review.", "The deal is subject to Phase 7 review."),
+    ("We now teach 12 online courses", "We now teach 14 online courses"),
+    ("Apartments like 12 are taken", "Apartments like 14 are taken"),
+    ("The hall holds 120 visitors.", "The hall holds 85 visitors."),
+    ("Each licence covers 3 downloads.", "Each licence covers 4 downloads."),
+    ("Downloads for 2026", "Downloads for 2027"),
+    ("Hotel, 4 stars", "Hotel, 3 stars"),
+    ("Rated 4.6 from 212 reviews", "Rated 4.2 from 230 reviews"),
+    ("Only 3 left", "Only 2 left"),
+    ("3 tickets remaining", "2 tickets remaining"),
+    ("Founded 10 years ago.", "Founded 20 years ago."),
+    ("Returns accepted, 30 days left after delivery", "Returns accepted, 14 days left after delivery"),
+    ("Delivery in 3 days", "Delivery in 5 days"),
+    ("Doors open at 09:17", "Doors open at 10:17"),
+    ("Concert on 4 January 2027", "Concert on 5 January 2027"),
+    ("12 March 2027", "19 March 2027"),
+    ("03/04/2027", "04/03/2027"),
+    ("Monday 12 March", "Tuesday 12 March"),
+    ("Open Monday to Friday", "Open Monday to Saturday"),
+    ("Open 09:00–17:00", "Open 10:00–17:00"),
+    ("Open at 9 am", "Open at 9 pm"),
+    ("Starts 14:00 +01:00", "Starts 14:00 +02:00"),
+    ("The sale is today", "The sale is tomorrow"),
+    ("As of 1 March 2027 we charge for parking.", "As of 1 April 2027 we charge for parking."),
+    ("Updated deadline: 1 March 2027", "Updated deadline: 8 March 2027"),
+    ("Last updated 3 January 2027: 12 cases", "Last updated 4 January 2027: 13 cases"),
+    ("Updated to version 2.4", "Updated to version 2.5"),
+    ("Version 2.9", "Version 2.90"),
+    ("Latest: 2.4.0", "Latest: 2.4.1"),
+    ("Build 4180", "Build 4192"),
+    ("Model WH1000XM4", "Model WH1000XM5"),
+    ("Fits the A100B2", "Fits the H200C4"),
+    ("Use code X7K2P9QA", "Use code M3T8R1ZB"),
+    ("Fixes CVE-2026-12345", "Fixes CVE-2026-98760"),
+    ("Call 020 7946 0018", "Call 020 7946 0991"),
+    ("Session 202601 is cancelled", "Session 202702 is cancelled"),
+    ("In stock", "Out of stock"),
+    ("Varastossa", "Loppu"),
+    ("在庫あり", "在庫なし"),
+    ("开放时间：3月12日", "开放时间：3月19日"),
+    ("السعر ٤٩", "السعر ٥٩"),
+    ("✓", "✗"),
+    ("✓", "–"),
+    ("Server status: online", "Server status: offline"),
+    ("3 servers online", "2 servers online"),
+]
+
+
+@pytest.mark.parametrize(("before", "after"), LINES)
+@pytest.mark.parametrize("frame", [shop, document])
+def test_a_lone_edit_is_told(frame, before, after):
+    old, new = (frame(f"<p>{line.replace('<', '&lt;')}</p>") for line in (before, after))
+    alert = Watcher(old).check(new)
+    assert [(edit.before, edit.after) for edit in alert.edits] == [(before, after)]
+
+
+def cards(*rows):
+    return "".join(f'<div class="card"><h3>{name}</h3><p>{value}</p></div>' for name, value in rows)
+
+
+def flat(*rows):
+    return "".join(f"<p>{name}</p><p>{value}</p>" for name, value in rows)
+
+
+def headed(*rows):
+    return "".join(f"<h3>{name}</h3><p>{value}</p>" for name, value in rows)
+
+
+def table(*rows):
+    return f"<table>{''.join('<tr><td>' + '</td><td>'.join(row) + '</td></tr>' for row in rows)}</table>"
+
+
+def definitions(*rows):
+    return f"<dl>{''.join(f'<dt>{name}</dt><dd>{value}</dd>' for name, value in rows)}</dl>"
+
+
+def items(*rows):
+    return f"<ul>{''.join(f'<li><b>{name}</b> <span>{value}</span></li>' for name, value in rows)}</ul>"
+
+
+LAYOUTS = [cards, flat, headed, table, definitions, items]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "values", [("$10", "$20"), ("In stock", "Sold out"), ("Price: 10 euros", "Price: 20 euros")]
+)
+def test_two_rows_that_swap_values_are_told_and_two_that_swap_places_are_not(layout, values):
+    one, two = values
+    before = shop(layout(("Anchor", one), ("Rope", two)))
+    alert = Watcher(before).check(shop(layout(("Anchor", two), ("Rope", one))))
+    assert len(alert.edits) == 2
+    assert "Anchor" in alert.summary
+    assert Watcher(before).check(shop(layout(("Rope", two), ("Anchor", one)))) is None
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_one_of_many_identical_rows_is_missed_by_nobody(layout):
+    rows = [("Berth", "Free")] * 30
+    assert Watcher(shop(layout(*rows))).check(shop(layout(*rows[1:])))
+    alert = Watcher(shop(layout(*rows))).check(shop(layout(*rows[:9], ("Berth", "Taken"), *rows[10:])))
+    assert len(alert.edits) == 1
+    assert "Taken" in alert.summary
+
+
+def test_a_swap_is_seen_in_rows_where_no_cell_is_unique():
+    def timetable(*states):
+        slots = [(day, hour) for day in ("Mon", "Tue") for hour in ("10:00", "11:00")]
+        return shop(table(*((*slot, state) for slot, state in zip(slots, states, strict=True))))
+
+    assert Watcher(timetable("Ann", "Bo", "Bo", "Ann")).check(timetable("Bo", "Ann", "Bo", "Ann"))
+
+
+def test_a_tick_that_moves_to_another_column_is_told():
+    head = "<tr><th>Feature</th><th>Basic</th><th>Pro</th></tr>"
+    for empty in ("", "no"):
+        before = f"<table>{head}<tr><td>Export</td><td>{empty}</td><td>yes</td></tr></table>"
+        after = f"<table>{head}<tr><td>Export</td><td>yes</td><td>{empty}</td></tr></table>"
+        assert Watcher(shop(before)).check(shop(after))
+
+
+def test_two_prices_that_swap_within_a_row_are_told():
+    assert Watcher(shop(table(("Monthly", "$10", "$20"), ("Yearly", "$90", "$180")))).check(
+        shop(table(("Monthly", "$20", "$10"), ("Yearly", "$90", "$180")))
+    )
+
+
+def test_an_item_that_moves_to_another_section_is_told():
+    lists = "<h2>Allowed</h2><ul><li>Kites</li>{}</ul><h2>Banned</h2><ul><li>Fires</li>{}</ul>"
+    assert Watcher(shop(lists.format("<li>Drones</li>", ""))).check(shop(lists.format("", "<li>Drones</li>")))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "<header><p>{}</p></header>",
+        "<aside><h2>Your plan</h2><p>{}</p></aside>",
+        '<div class="sidebar"><a href="/buy">{}</a></div>',
+        "<nav><button>{}</button></nav>",
+        "<footer>{}</footer>",
+        "<div>{}</div>",
+    ],
+)
+@pytest.mark.parametrize("edit", [("Buy for $49", "Buy for $59"), ("Add to cart", "Sold out")])
+def test_price_and_stock_are_told_outside_the_main_region(place, edit):
+    assert Watcher(shop(above=place.format(edit[0]))).check(shop(above=place.format(edit[1])))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<div class="cookie-recipe"><p>{}</p></div>',
+        '<div class="layout has-sidebar"><p>{}</p></div>',
+        '<div class="product-header"><p>{}</p></div>',
+        '<div class="menu"><p>{}</p></div>',
+        '<div class="lead download-head"><p>{}</p></div>',
+        "<article><header><p>{}</p></header></article>",
+        "<aside><p>{}</p></aside>",
+        "<h2>Most popular</h2><p>{}</p>",
+        '<div class="accordion-body" hidden><p>{}</p></div>',
+        "<details><summary>More</summary>{}</details>",
+        "<select><option>{}</option></select>",
+        '<input type="submit" value="{}">',
+    ],
+)
+def test_content_is_not_lost_to_a_suggestive_name(markup):
+    assert Watcher(shop(markup.format("Bake for 12 minutes"))).check(
+        shop(markup.format("Bake for 15 minutes"))
+    )
+
+
+@pytest.mark.parametrize(
+    "banner", ['<div role="alert">{}</div>', '<header><div class="notice">{}</div></header>', "<div>{}</div>"]
+)
+def test_a_notice_above_the_content_is_told(banner):
+    assert Watcher(shop()).check(shop(above=banner.format("The quay is shut until further notice.")))
+
+
+def test_a_note_beside_the_text_is_told_when_it_appears():
+    assert Watcher(shop()).check(
+        shop("<aside><p>From March the chandlery will no longer open on Sundays.</p></aside>")
+    )
+
+
+def test_striking_something_out_is_told():
+    assert Watcher(shop("<p>Regatta on 12 March</p>")).check(shop("<p><s>Regatta on 12 March</s></p>"))
+
+
+def test_a_buy_button_that_is_switched_off_is_told():
+    alert = Watcher(shop("<button>Add to cart</button>")).check(shop("<button disabled>Add to cart</button>"))
+    assert alert.edits[0].kind == "stock"
+
+
+def test_a_download_whose_version_moves_is_told():
+    link = '<p><a href="/files/chart-{}.zip?sig={}">Download</a></p>'
+    alert = Watcher(shop(link.format("2.4.0", "a"))).check(shop(link.format("2.4.1", "b")))
+    assert alert.summary == "Download: 2.4.0 → 2.4.1"
+
+
+def test_an_event_that_moves_by_as_much_as_the_clock_is_told():
+    watcher = Watcher(shop("<p>The regatta is on 12 March 2027.</p>"), every=timedelta(days=1))
+    assert watcher.check(shop("<p>The regatta is on 13 March 2027.</p>"))
+
+
+def test_a_future_event_that_leaves_the_calendar_is_told():
+    events = ["<li>9 January 2027 Knots</li>", "<li>2 March 2027 Charts</li>"]
+    assert Watcher(shop("".join(events))).check(shop(events[1]))
+
+
+def test_whatever_always_picks_is_told():
+    watcher = Watcher(
+        shop('<ul id="top"><li>Ann</li><li>Bo</li></ul>', below="<footer>12 views</footer>"),
+        always=("#top", "footer"),
+    )
+    assert watcher.check(shop('<ul id="top"><li>Bo</li><li>Ann</li></ul>', below="<footer>12 views</footer>"))
+    alert = watcher.check(
+        shop('<ul id="top"><li>Bo</li><li>Ann</li></ul>', below="<footer>13 views</footer>")
+    )
+    assert [(edit.after, edit.always) for edit in alert.edits] == [("13 views", True)]
+
+
+@pytest.mark.parametrize("line", ["{}", "{} views"])
+def test_a_number_that_is_all_that_select_picks_is_never_noise(line):
+    def page(count):
+        return shop(f'<p class="views">{line.format(count)}</p>')
+
+    watcher = Watcher(page(100), select=(".views",))
+    assert all(watcher.check(page(count), again=page(count + 1)) for count in range(102, 122, 2))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "summary"),
+    [
+        (
+            cards(("Basic", "$9"), ("Pro plan", "$49 a month")),
+            cards(("Basic", "$9"), ("Pro plan", "$59 a month")),
+            "Pro plan: $49 → $59",
+        ),
+        (
+            "<h2>Releases</h2><ul><li>2.4.0</li></ul>",
+            "<h2>Releases</h2><ul><li>2.4.1</li><li>2.4.0</li></ul>",
+            "Added under Releases: 2.4.1",
+        ),
+        (
+            table(("Rope", "In stock"), ("Oar", "In stock")),
+            table(("Rope", "In stock"), ("Oar", "Sold out")),
+            "Oar: In stock → Sold out",
+        ),
+        (
+            "<h2>Logs</h2><p>We keep them for 3 years.</p>",
+            "<h2>Logs</h2><p>We keep them for 10 years.</p>",
+            "Logs, We keep them for: 3 years → 10 years",
+        ),
+        (
+            "<p>Old words here</p>" + table(("Oar", "$5"), ("Rope", "$7")),
+            "<p>New words here</p>" + table(("Oar", "$6"), ("Rope", "$7")),
+            "Oar: $5 → $6",
+        ),
+    ],
+)
+def test_the_summary_leads_with_what_matters(before, after, summary):
+    assert Watcher(shop(before)).check(shop(after)).summary.startswith(summary)

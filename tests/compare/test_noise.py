@@ -1,0 +1,186 @@
+"""Changes that are held back at first sight, each for a named reason."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.support.pages import Watcher, document, shop
+
+# The first fetch is at 09:17:05 UTC on Monday 4 January 2027, and the second a day and an hour later.
+LATER = timedelta(days=1, hours=1)
+LINES = {
+    "counter": [
+        ("1,204 views", "1,377 views"),
+        ("Views: 999", "Views: 1,003"),
+        ("1.2k views", "1.3k views"),
+        ("1 comment", "2 comments"),
+        ("No comments", "1 comment"),
+        ("14 people are viewing this right now", "9 people are viewing this right now"),
+        ("1 person is viewing this", "20 people are viewing this"),
+        ("This page has been viewed 1,230 times.", "This page has been viewed 1,302 times."),
+        ("You are visitor number 004512", "You are visitor number 004519"),
+        ("Users online: 31", "Users online: 48"),
+        ("Total views: 5120", "Total views: 5177"),
+        ("Pro $49 · 12 views", "Pro $49 · 19 views"),
+        ("In stock · 12 people viewing", "In stock · 7 people viewing"),
+        ("👁 120", "👁 131"),
+        ("1 204 vues", "1 377 vues"),
+        ("1.204 Aufrufe", "1.377 Aufrufe"),
+        ("Visitas: 88", "Visitas: 93"),
+        ("12 pessoas estão vendo este produto", "7 pessoas estão vendo este produto"),
+        ("閲覧数：1,204回", "閲覧数：1,377回"),
+        ("阅读 1.2万", "阅读 1.3万"),
+        ("<span>Views</span><span>1204</span>", "<span>Views</span><span>1377</span>"),
+        ('<span class="view-count">1204</span>', '<span class="view-count">1377</span>'),
+    ],
+    "clock": [
+        ("Posted 3 hours ago", "Posted 1 day ago"),
+        ("Posted yesterday by Ann", "Posted 2 days ago by Ann"),
+        ("Posted just now", "Posted an hour ago"),
+        ("Posted 6 days ago", "Posted 29 December 2026"),
+        ("Publié il y a 3 heures", "Publié il y a un jour"),
+        ("vor 5 Minuten", "vor einem Tag"),
+        ("hace 2 horas", "hace 1 día"),
+        ("há 2 horas", "há 1 dia"),
+        ("3時間前", "1日前"),
+        ("5分钟前", "1天前"),
+        ("Monday, 4 January 2027", "Tuesday, 5 January 2027"),
+        ("Mon Jan 04 09:17:05 UTC 2027", "Tue Jan 05 10:17:05 UTC 2027"),
+        ("Mon, 04 Jan 2027 09:17:05 GMT", "Tue, 05 Jan 2027 10:17:05 GMT"),
+        ("2027-01-04T09:17:05Z", "2027-01-05T10:17:05Z"),
+        ("Kello on 11:17", "Kello on 12:17"),
+        ("2027年1月4日 18:17", "2027年1月5日 19:17"),
+        ("Last updated: 3 March 2026", "Last updated: 9 December 2026"),
+        ("This policy was last updated on 3 March 2026.", "This policy was last updated on 9 December 2026."),
+        ("Stand: 03.03.2026, 08:00 Uhr", "Stand: 09.12.2026, 14:30 Uhr"),
+        ("Page generated in 0.023 seconds", "Page generated in 0.118 seconds"),
+        ("Rendered in 23ms", "Rendered in 118ms"),
+        ("© 2026 Harbour Supplies", "© 2027 Harbour Supplies"),
+        ("Sale ends in 3 days 4 hours", "Sale ends in 2 days 3 hours"),
+        ("Offer ends in 49:10:05", "Offer ends in 24:10:05"),
+        ("Get it by Thursday, 7 January", "Get it by Friday, 8 January"),
+        ("t=1799054225", "t=1799144225"),
+    ],
+    "token": [
+        ("Request ID: 9f8e7d6c5b4a", "Request ID: 01a2b3c4d5e6"),
+        ("Ref 550e8400-e29b-41d4-a716-446655440000", "Ref 6ba7b810-9dad-11d1-80b4-00c04fd430c8"),
+        ("Build a1b2c3d", "Build 9e8f7a6"),
+        ("Build 1234567", "Build 9e8f7a6"),
+        ("Build deadbeefcafe", "Build 9e8f7a6b5c4d"),
+        ("Session Xk3Lp9QzT2vB", "Session m8Rw1YcN5hJd"),
+        ("Token: kQzTvBxLpWnRcYhJ", "Token: mRwYcNhJdPsGfAeU"),
+    ],
+    "reorder": [
+        ("foo, bar", "bar, foo"),
+        ("Team: Ann, Bo and Cy", "Team: Cy, Ann and Bo"),
+        ("ropes · oars · charts", "charts · ropes · oars"),
+    ],
+    "formatting": [
+        ("Open every day", "OPEN&nbsp;EVERY DAY!"),
+        ('It\'s "free" - really', "It’s “free” — really"),
+        ("caf\u00e9", "cafe\u0301"),
+        ("watch", "wa<span>t</span>ch"),
+        ("$49", "$49.00"),
+        ("1000 berths", "1,000 berths"),
+        ("Rope & chain", "Rope and chain"),
+        ("Regatta on March 12, 2027", "Regatta on 12 March 2027"),
+        ("One long line of text", "One long line<br>of text"),
+    ],
+    "boilerplate": [("Sponsored: Buy boots for $20", "Sponsored: Cheap flights from $99")],
+    "rotation": [("Quote of the day: Time and tide wait.", "Quote of the day: Any port in a storm.")],
+}
+
+
+@pytest.mark.parametrize(
+    ("reason", "before", "after"), [(reason, *pair) for reason, pairs in LINES.items() for pair in pairs]
+)
+def test_a_line_of_noise_is_held_back_with_its_reason(reason, before, after):
+    watcher = Watcher(shop(f"<p>{before}</p>"), every=LATER)
+    assert watcher.check(shop(f"<p>{after}</p>")) is None
+    assert watcher.outcome.failure is None
+    assert watcher.reasons <= {reason}
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<dl><dt>Views</dt><dd>{}</dd><dt>Berths</dt><dd>40</dd></dl>",
+        '<div class="stat"><div>{}</div><div>followers</div></div><div class="stat"><div>40</div><div>berths</div></div>',
+        "<table><tr><th>Topic</th><th>Views</th></tr><tr><td>Knots</td><td>{}</td></tr></table>",
+        "<table><tr><th>Views</th><td>{}</td></tr></table>",
+    ],
+)
+def test_a_bare_number_takes_its_name_from_beside_it(markup):
+    assert Watcher(shop(markup.format(1204))).check(shop(markup.format(1377))) is None
+    if "40" in markup:
+        assert Watcher(shop(markup.format(1204))).check(shop(markup.format(1204).replace(">40<", ">41<")))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "<nav><a href='/a'>{}</a></nav>",
+        "<footer><p>{}</p></footer>",
+        "<aside><p>{}</p></aside>",
+        '<div class="ad-slot"><p>{}</p></div>',
+        '<div class="promo"><p>{}</p></div>',
+        '<div id="cookie-banner"><p>{}</p></div>',
+        '<div class="related-products"><p>{}</p></div>',
+        "<div><p>Advertisement</p><p>{}</p></div>",
+        "<h2>You may also like</h2><ul><li><a href='/x'>{}</a></li></ul>",
+    ],
+)
+def test_what_surrounds_the_content_may_change_freely(place):
+    lines = "Walking boots, now $20", "Fly south this winter from $99"
+    watcher = Watcher(shop(below=place.format(lines[0])))
+    assert watcher.check(shop(below=place.format(lines[1]))) is None
+    assert watcher.reasons <= {"boilerplate", "rotation"}
+
+
+def test_a_consent_dialog_larger_than_the_page_is_not_news():
+    text = "<h1>Rules</h1>" + "<p>Boats must be moored fore and aft.</p>" * 8
+    dialog = (
+        f'<div class="cookie-consent">{"<p>We and our partners store things on your device.</p>" * 200}</div>'
+    )
+    assert Watcher(document(text)).check(document(text + dialog)) is None
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "<li>{0} – {1} views – {2} hours ago</li>",
+        "<article><h3>{0}</h3><p>by Ann</p><p>{1} views</p><p>{2} hours ago</p></article>",
+        "<article><h3>{0} ({1} comments)</h3><p>by Ann</p><p>{2} hours ago</p></article>",
+        "<h3>{0}</h3><p>by Ann</p><p>{1} views</p><p>{2} hours ago</p>",
+    ],
+)
+def test_cards_may_shuffle_while_their_counters_run(card):
+    names = ["Tying a bowline", "Reading the tide", "Painting a hull"]
+    before = "".join(card.format(name, 101 + place, 3 + place) for place, name in enumerate(names))
+    after = "".join(card.format(names[place], 102 + place, 4 + place) for place in (2, 0, 1))
+    assert Watcher(shop(before)).check(shop(after)) is None
+
+
+def test_an_event_that_has_passed_may_leave_the_calendar():
+    events = ["<li>4 January 2027 Knots</li>", "<li>2 March 2027 Charts</li>"]
+    watcher = Watcher(shop("".join(events)), every=LATER)
+    assert watcher.check(shop(events[1])) is None
+    assert watcher.reasons == {"clock"}
+
+
+def test_links_may_change_where_they_lead():
+    link = '<p><a href="/files/{0}/chart-2.4.zip?utm_source={0}">Chart</a> <a href="/news/{0}">News</a></p>'
+    assert Watcher(shop(link.format("9f8e7d"))).check(shop(link.format("01a2b3"))) is None
+
+
+def test_new_markup_around_the_same_words_is_no_change():
+    before = "<table><tr><td>Rope</td><td>$5</td></tr><tr><td>Oar</td><td>$9</td></tr></table><p>12 views</p>"
+    after = "<div><h3>Rope</h3><div>$5</div><h3>Oar</h3><div>$9</div></div><p>13 views</p>"
+    assert Watcher(shop(before)).check(shop(after)) is None
+
+
+def test_noise_does_not_leak_into_the_next_alert():
+    watcher = Watcher(shop("<p>12 views</p><p>$5</p>"))
+    watcher.check(shop("<p>19 views</p><p>$5</p>"))
+    alert = watcher.check(shop("<p>23 views</p><p>$6</p>"))
+    assert [(edit.before, edit.after) for edit in alert.edits] == [("$5", "$6")]
