@@ -30,7 +30,7 @@ def readiness(config: Config, now: datetime, test_alert: bool) -> Iterator[Findi
     usable = []
     for channel in channels:
         if problem := notify.channel_problem(channel):
-            yield Finding(TOPIC, Level.PROBLEM, f"{channel.label} cannot be used: {problem.rstrip('.')}.")
+            yield Finding(TOPIC, Level.PROBLEM, f"{channel.label} {problem.rstrip('.')}.")
         else:
             usable.append(channel)
     if test_alert:
@@ -53,7 +53,7 @@ def _tested(channel: Channel, now: datetime) -> Finding:
         new_alert_id(), "lookout-test", "https://example.com/", AlertKind.CHANGE, now, summary, (edit,)
     )
     if refusal := notify.send(channel, [alert]):
-        words = f"{channel.label} did not take the test alert: {refusal.message.rstrip('.')}."
+        words = f"The test alert did not arrive: {channel.label} {refusal.message.rstrip('.')}."
         return Finding(TOPIC, Level.PROBLEM, words)
     return Finding(TOPIC, Level.OK, f"{channel.label} took the test alert.")
 

@@ -1,7 +1,8 @@
 """Hands alerts to the outside world. A channel is one module here and one row in `_CHANNELS`.
 
 Each module has `send(channel, alerts) -> Refusal | None` and `problem(channel) -> str | None`,
-and is imported on first use.
+and is imported on first use. Their words complete a sentence that starts with the channel's label:
+"answered 503", "could not be reached".
 """
 
 import importlib
@@ -40,14 +41,14 @@ def can_bundle(channel: Channel) -> bool:
 def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:
     """Deliver one alert, or a digest of several. It blocks, but never past the channel's deadline."""
     if channel.problem:
-        return Refusal(channel.problem, permanent=True)
+        return Refusal(f"cannot be used: {channel.problem}", permanent=True)
     refusal: Refusal | None = _module(channel).send(channel, alerts)
     return refusal and replace(refusal, message=_safe(refusal.message, channel))
 
 
 def channel_problem(channel: Channel) -> str | None:
     """Why the channel cannot work, as far as that can be told without sending anything."""
-    problem = channel.problem or _module(channel).problem(channel)
+    problem = f"cannot be used: {channel.problem}" if channel.problem else _module(channel).problem(channel)
     return _safe(problem, channel) if problem else None
 
 

@@ -10,7 +10,7 @@ from lookout.notify.programs import run_program
 
 
 def problem(channel: Channel) -> str | None:
-    return None if shutil.which(channel.target[0]) else "its program was not found, or is not executable"
+    return None if shutil.which(channel.target[0]) else "was not found, or is not executable"
 
 
 def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:

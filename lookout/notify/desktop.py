@@ -14,6 +14,8 @@ _PROGRAMS = {"darwin": "osascript", "win32": "powershell"}
 _SIGNS_OF_A_DESKTOP = ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
 _LINES = 5
 _LINE_LENGTH = 200
+# Nobody asked for this channel, so its failure says how to be rid of it.
+_NO_POP_UP = "showed no pop-up (`desktop = false` in [settings] turns them off): its program"
 
 _APPLESCRIPT = (
     "on run argv",
@@ -45,14 +47,15 @@ def desktop_channel() -> Channel | None:
 
 
 def problem(channel: Channel) -> str | None:
-    return None if desktop_channel() else "this machine has no desktop, or no program to show a pop-up"
+    return None if desktop_channel() else "has no program to show a pop-up"
 
 
 def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:
     from lookout.notify.programs import run_program
 
     arguments, variables = _invocation(sys.platform, *_words(alerts))
-    return run_program([*channel.target, *arguments], variables=variables)
+    refusal = run_program([*channel.target, *arguments], variables=variables)
+    return refusal and Refusal(f"{_NO_POP_UP} {refusal.message}", refusal.permanent)
 
 
 def _words(alerts: Sequence[Alert]) -> tuple[str, str]:

@@ -1,8 +1,10 @@
 """Runs another program for a delivery: no shell, a time limit, and none of its output on ours."""
 
 import contextlib
+import errno
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -36,14 +38,10 @@ def run_program(
             start_new_session=True,
             creationflags=_NO_WINDOW,
         )
-    except (FileNotFoundError, NotADirectoryError):
-        return Refusal("its program was not found", permanent=True)
-    except PermissionError:
-        return Refusal("its program is not executable", permanent=True)
     except ValueError:
-        return Refusal("one of its arguments holds a character that the system forbids", permanent=True)
+        return Refusal("has an argument with a character that the system forbids", permanent=True)
     except OSError as error:
-        return Refusal(f"its program could not be started: {error.strerror}")
+        return _not_started(arguments[0], error)
 
     # Threads serve the pipes, since a child that the program leaves running may hold them open for ever.
     complaint: deque[int] = deque(maxlen=_CHUNK)
@@ -61,6 +59,19 @@ def run_program(
     ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
     last_words = _last_line(bytes(complaint.copy()), arguments)
     return Refusal(f"{ending}: {last_words}" if last_words else ending)
+
+
+def _not_started(program: str, error: OSError) -> Refusal:
+    if error.errno == errno.ENOEXEC:
+        return Refusal("is no program; a script needs a first line such as #!/bin/sh", permanent=True)
+    if isinstance(error, PermissionError):
+        return Refusal("is not executable; `chmod +x` makes it so", permanent=True)
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        return Refusal(f"could not be started: {error.strerror}")
+    if shutil.which(program):
+        words = "names an interpreter that was not found; check its #! line, and save it with LF line ends"
+        return Refusal(words, permanent=True)
+    return Refusal("was not found", permanent=True)
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

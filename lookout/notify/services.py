@@ -12,16 +12,30 @@ from apprise.conversion import convert_between
 
 from lookout.model.alert import Alert, Refusal
 from lookout.model.settings import Channel
-from lookout.notify import deadline, message
-from lookout.notify.statuses import refusal_for
+from lookout.notify import causes, deadline, message
 from lookout.text import shorten
 
-_UNKNOWN = "Apprise does not accept its URL; check the scheme and that no part is missing"
+_UNKNOWN = "has a URL that Apprise does not accept; check the scheme and that no part is missing"
 _LONGEST_CHAT_MESSAGE = 4000  # bytes; some services declare more, then turn the rest into a file
 _LONGEST_TITLE = 120
 _TITLE_MARKUP = 24  # room for the tags and line break that join a title to its body
 _HTTP_STATUS = re.compile(r"\berror=([1-5]\d\d)\b")
 _SMTP_STATUS = re.compile(r"Socket Exception: .*?\(([45]\d\d), b?['\"]")
+_SMTP_CURES = {
+    **dict.fromkeys(("530", "534", "535"), "check its user name and password"),
+    **dict.fromkeys(("550", "551", "553"), "check its `from` and `to` addresses"),
+}
+# What Apprise's log may hold, the most telling first.
+_SIGNS = {
+    "CERTIFICATE_VERIFY_FAILED": "has a certificate that is not trusted",
+    "STARTTLS extension not supported": "offers no encryption; check its port, or use mailto:// without it",
+    "AUTH extension not supported": "takes no login on this connection; try mailtos://, or no password",
+    r"\[SSL": causes.NO_TLS,
+    "Name or service not known|name resolution|nodename nor servname|getaddrinfo": causes.NO_HOST,
+    "Connection refused|actively refused": causes.REFUSED,
+    "no Email recipients": "has no recipient; add ?to=ADDRESS to its URL",
+    "connection error": causes.UNREACHABLE,
+}
 
 
 class _Complaints(logging.Handler):
@@ -108,19 +122,16 @@ def _deliver(service: Any, title: str, body: str) -> Refusal | None:
         if service.notify(body=body, title=title, body_format=NotifyFormat.TEXT):
             return None
     except Exception as error:  # noqa: BLE001 - one service's bug must not stop the other channels
-        return Refusal(f"Apprise failed with {type(error).__name__}")
+        return Refusal(f"made Apprise fail with {type(error).__name__}")
     return _refusal("\n".join(lines))
 
 
 def _refusal(complaints: str) -> Refusal:
     """Only numbers are taken from the log; the words are ours."""
-    if (status := _HTTP_STATUS.search(complaints)) and (refusal := refusal_for(int(status[1]))):
+    if (status := _HTTP_STATUS.search(complaints)) and (refusal := causes.refusal_for(int(status[1]))):
         return refusal
     if status := _SMTP_STATUS.search(complaints):
-        cure = "; check its user name and password" if status[1] in ("530", "534", "535") else ""
-        return Refusal(f"the mail server answered {status[1]}{cure}", permanent=status[1].startswith("5"))
-    if "CERTIFICATE_VERIFY_FAILED" in complaints:
-        return Refusal("its certificate is not trusted")
-    if "connection error" in complaints.lower():
-        return Refusal("it could not be reached")
-    return Refusal("it did not take the message; `apprise -vv -b test URL` shows why")
+        cure = f"; {_SMTP_CURES[status[1]]}" if status[1] in _SMTP_CURES else ""
+        return Refusal(f"answered {status[1]}{cure}", permanent=status[1].startswith("5"))
+    known = (words for sign, words in _SIGNS.items() if re.search(sign, complaints, re.IGNORECASE))
+    return Refusal(next(known, "did not take the message; `apprise -vv -b test URL` shows why"))

@@ -13,8 +13,7 @@ from functools import cache
 import httpx
 
 from lookout.model.alert import Refusal
-from lookout.notify import deadline
-from lookout.notify.statuses import refusal_for
+from lookout.notify import causes, deadline
 
 _LONGEST_PAUSE = 86_400.0
 _LONGEST_REPLY_READ = 4096
@@ -29,7 +28,7 @@ def address_problem(url: str) -> str | None:
         address = httpx.URL(url)
         if address.scheme in ("http", "https") and address.host and (address.port or 0) <= 0xFFFF:
             return None
-    return "its address is not a valid http:// or https:// URL"
+    return "is not a valid http:// or https:// URL"
 
 
 def request(
@@ -41,7 +40,9 @@ def request(
 
     def exchange() -> None:
         with contextlib.closing(_transport(url).handle_request(_build(method, url, body, headers))) as reply:
-            answers.append(refusal_for(reply.status_code, _pause(reply.headers.get("Retry-After", ""))))
+            answers.append(
+                causes.refusal_for(reply.status_code, _pause(reply.headers.get("Retry-After", "")))
+            )
             _drain(reply)
 
     try:
@@ -51,9 +52,9 @@ def request(
             stuck.close()
         answers.append(deadline.too_slow())
     except (httpx.LocalProtocolError, UnicodeError):
-        answers.append(Refusal("its host or a header holds a character that HTTP forbids", permanent=True))
+        answers.append(Refusal("has a character that HTTP forbids in its host or a header", permanent=True))
     except (ValueError, ImportError, httpx.InvalidURL):
-        answers.append(Refusal("the proxy that the environment names cannot be used"))
+        answers.append(Refusal("cannot be reached through the proxy that the environment names"))
     except (httpx.TransportError, OSError) as error:
         answers.append(Refusal(_in_words(error)))
     # Once the status has come, it stands, whatever becomes of the rest of the reply.
@@ -117,14 +118,14 @@ def _in_words(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause is not None:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return "its certificate is not trusted; SSL_CERT_FILE can name a private authority"
+            return causes.UNTRUSTED
         if isinstance(cause, ssl.SSLError):
-            return "no secure connection could be made"
+            return causes.NO_TLS
         if isinstance(cause, socket.gaierror):
-            return "its host name was not found"
+            return causes.NO_HOST
         if isinstance(cause, ConnectionRefusedError):
-            return "the connection was refused"
+            return causes.REFUSED
         cause = cause.__cause__ or cause.__context__
     if isinstance(error, httpx.ConnectError | httpx.ProxyError):
-        return "it could not be reached"
-    return "the connection broke before it answered"
+        return causes.UNREACHABLE
+    return "broke the connection before it answered"

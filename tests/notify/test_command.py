@@ -1,6 +1,7 @@
 import json
 import sys
 
+import pytest
 from filelock import FileLock
 
 from lookout import notify
@@ -37,6 +38,14 @@ def test_a_missing_or_plain_file_is_a_permanent_refusal(tmp_path, channel, alert
         refusal = notify.send(command, [alert()])
         assert refusal.permanent and words in refusal.message
         assert words in notify.channel_problem(command)
+
+
+@pytest.mark.parametrize(("script", "words"), [(b"cat\n", "first line"), (b"#!/bin/sh\r\ncat\r\n", "LF")])
+def test_a_script_that_cannot_start_says_why(tmp_path, channel, alert, script, words):
+    (tmp_path / "script").write_bytes(script)
+    (tmp_path / "script").chmod(0o755)
+    refusal = notify.send(channel("command", tmp_path / "script"), [alert()])
+    assert refusal.permanent and words in refusal.message
 
 
 def test_a_program_that_hangs_is_killed_with_its_children(tmp_path, channel, alert, short_deadline):

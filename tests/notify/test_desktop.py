@@ -51,6 +51,11 @@ def test_many_alerts_make_one_pop_up(pop_up, alert):
     assert arguments[-1].endswith("w4: Pro plan: $49 → $59\nand 3 more: lookout alerts")
 
 
+def test_a_pop_up_that_fails_says_how_to_turn_them_off(channel, alert):
+    refusal = notify.send(channel("desktop", "/bin/sh", "-c", "exit 1"), [alert()])
+    assert "desktop = false" in refusal.message and "status 1" in refusal.message
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a desktop")
 def test_a_server_has_no_desktop(pop_up, alert):
     pop_up("linux", "notify-send", [alert()])

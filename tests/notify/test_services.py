@@ -88,7 +88,28 @@ def test_page_text_adds_no_header_and_no_markup_to_mail(mailbox, channel, alert)
 def test_a_mail_servers_refusal(mailbox, channel, alert, answer, permanent):
     mailbox.answer = answer
     refusal = notify.send(channel("apprise", mailbox.url), [alert()])
-    assert (refusal.message, refusal.permanent) == (f"the mail server answered {answer[:3]}", permanent)
+    assert refusal.message.startswith(f"answered {answer[:3]}") and refusal.permanent == permanent
+
+
+@pytest.mark.parametrize(
+    ("start", "options", "words"),
+    [
+        ("mailtos://", "", "offers no encryption"),
+        ("mailtos://", "&mode=ssl", "made no secure connection"),
+        ("mailto://me:hunter2@", "", "takes no login"),
+    ],
+)
+def test_mail_that_is_set_up_wrongly_says_how(mailbox, channel, alert, start, options, words):
+    url = mailbox.url.replace("mailto://", start) + options
+    assert notify.send(channel("apprise", url), [alert()]).message.startswith(words)
+    assert not mailbox.letters
+
+
+@pytest.mark.parametrize("url", ["mailto://127.0.0.1:{}?from=me@example.org", "json://127.0.0.1:{}"])
+def test_a_service_that_is_down_is_a_passing_refusal(site, channel, alert, url):
+    site.close()
+    refusal = notify.send(channel("apprise", url.format(site.port)), [alert()])
+    assert (refusal.message, refusal.permanent) == ("refused the connection", False)
 
 
 @pytest.mark.parametrize("chat", CHATS)

@@ -124,7 +124,7 @@ def test_the_environments_proxy_is_used(make_site, channel, alert, monkeypatch):
 
 def test_a_channel_with_a_problem_sends_nothing(site, channel, alert):
     refusal = notify.send(channel("webhook", site.url(), problem="HOOK is not set"), [alert()])
-    assert (refusal.message, refusal.permanent, site.requests) == ("HOOK is not set", True, [])
+    assert (refusal.message, site.requests) == ("cannot be used: HOOK is not set", [])
 
 
 def test_the_heartbeat_is_a_get(site):

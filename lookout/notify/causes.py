@@ -1,8 +1,14 @@
-"""What an HTTP status says about a delivery."""
+"""Why a delivery over the network failed, in the same words for every channel."""
 
 from http.client import responses
 
 from lookout.model.alert import Refusal
+
+UNTRUSTED = "has a certificate that is not trusted; SSL_CERT_FILE can name a private authority"
+NO_TLS = "made no secure connection; check its scheme and port"
+NO_HOST = "has a host name that was not found"
+REFUSED = "refused the connection"
+UNREACHABLE = "could not be reached"
 
 # Every other 3xx and 4xx will come again until the user changes something.
 _PASSING = {408, 409, 421, 423, 425, 429}
