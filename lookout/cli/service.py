@@ -9,7 +9,7 @@ from lookout.errors import UsageError
 from lookout.model.settings import Config
 from lookout.service import daemon_arguments, this_manager
 from lookout.service.manager import Manager
-from lookout.service.variables import left_in_the_shell, unseen_in_words
+from lookout.service.variables import cautions, left_in_the_shell
 from lookout.text import inert
 
 _NOT_INSTALLED = "The service is not installed. `lookout service install` does that."
@@ -32,20 +32,28 @@ def install(dry_run: bool, serve: bool, port: int | None) -> None:
         raise UsageError("--port goes with --serve.")
     config, manager = load_config(), this_manager()
     arguments = daemon_arguments(config.path, serve, port)
-    unseen = left_in_the_shell(config.path, *["LOOKOUT_TOKEN"] * serve)
-    cure = unseen_in_words(unseen, config.path)
+    token = ["LOOKOUT_TOKEN"] if serve else []
+    notes = cautions(config.path, *token)
     if dry_run:
         click.echo(manager.definition(arguments), nl=False)
-        say(f"This would be written to {manager.path()}. {cure}".rstrip())
+        say("\n".join([f"This would be written to {manager.path()}.", *notes]))
         return
-    if "LOOKOUT_TOKEN" in unseen:
-        raise UsageError(f"{cure} The web page would be without its token, so nothing was installed.")
+    if "LOOKOUT_TOKEN" in left_in_the_shell(config.path, *token):
+        raise UsageError(f"{notes[0]} The web page would be without its token, so nothing was installed.")
+    _refuse_a_closed_gate(config)
     _refuse_a_rival(config, manager)
     manager.install(arguments)
     say(f"Installed {manager.path()}, and started it on {config.path}.")
-    for note in filter(None, (manager.caveat(), cure)):
+    for note in filter(None, (manager.caveat(), *notes)):
         say(note)
     say("`lookout service status` shows how it is doing, and `lookout alerts --follow` shows its alerts.")
+
+
+def _refuse_a_closed_gate(config: Config) -> None:
+    """The service would start, find no watch that can run, and stop where nobody sees it."""
+    from lookout.check.detectors import Detectors
+
+    Detectors.of(config).require_one_to_run(watch for watch in config.watches.values() if not watch.paused)
 
 
 def _refuse_a_rival(config: Config, manager: Manager) -> None:

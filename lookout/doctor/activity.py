@@ -10,10 +10,10 @@ from lookout.errors import LookoutError
 from lookout.model.settings import Config
 from lookout.model.watch import Watch
 from lookout.service import this_manager
-from lookout.service.variables import left_in_the_shell, unseen_in_words
+from lookout.service.variables import cautions
 from lookout.store import Store, presence, watches
 from lookout.store.watches import Standing
-from lookout.text import iso, plural, span
+from lookout.text import iso, plural, relative, span
 
 HOW_TO_START = "Start `lookout run`, or `lookout service install`."
 # Longer than a catch-up after sleep may take, so that a late watch is one that is being missed.
@@ -33,8 +33,8 @@ def service(config: Config) -> Iterator[Finding]:
         yield Finding("service", Level.OK, f"It is {state.words}. {manager.caveat() or ''}".rstrip())
     else:
         yield Finding("service", Level.PROBLEM, f"It is {state.words}. See `lookout service logs`.")
-    if names := left_in_the_shell(config.path):
-        yield Finding("service", Level.WARNING, unseen_in_words(names, config.path))
+    for caution in cautions(config.path):
+        yield Finding("service", Level.WARNING, caution)
 
 
 def checks(config: Config, store: Store, now: datetime) -> Iterator[Finding]:
@@ -63,7 +63,7 @@ def checks(config: Config, store: Store, now: datetime) -> Iterator[Finding]:
         words = f"The last check is dated {iso(latest)}, in the future. Check this machine's clock."
         yield Finding("checks", Level.WARNING, words)
     else:
-        yield Finding("checks", Level.OK, f"None is overdue; the last was {_since(latest, now)} ago.")
+        yield Finding("checks", Level.OK, f"None is overdue; the last was {relative(min(latest, now), now)}.")
     yield from _health([standing for watch, standing in known if not watch.problem], config)
 
 

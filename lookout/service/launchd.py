@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lookout.service import logfile, manager
+from lookout.service import logfile, manager, variables
 from lookout.service.manager import State, attempt, call
 
 LABEL = "local.lookout"
@@ -23,7 +23,7 @@ def definition(arguments: Sequence[str]) -> str:
     agent = {
         "Label": LABEL,
         "ProgramArguments": manager.xml_safe(command),
-        "EnvironmentVariables": {"PATH": os.pathsep.join(filter(str.isprintable, os.get_exec_path()))},
+        "EnvironmentVariables": variables.carried(),
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": 10,

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs.unix import Unix
 
 from lookout.errors import LookoutError
-from lookout.service import manager
+from lookout.service import manager, variables
 from lookout.service.manager import State, attempt, call
 
 UNIT = "lookout.service"
@@ -23,7 +23,7 @@ StartLimitIntervalSec=0
 
 [Service]
 ExecStart=:{command}
-Environment={search_path}
+Environment={environment}
 Restart=on-failure
 RestartSec=10
 # Status 2 is a mistake in the configuration, which a restart would only repeat.
@@ -47,8 +47,8 @@ def definition(arguments: Sequence[str]) -> str:
     if not program.isprintable() or set(program) & set("\"'\\"):
         # systemd refuses these characters in a program's path, though not in its arguments.
         command = ["/bin/sh", "-c", 'exec "$@"', "sh", *command]
-    search_path = _quoted("PATH=" + os.pathsep.join(filter(str.isprintable, os.get_exec_path())))
-    return _TEMPLATE.format(command=" ".join(map(_quoted, command)), search_path=search_path)
+    environment = " ".join(_quoted(f"{name}={value}") for name, value in variables.carried().items())
+    return _TEMPLATE.format(command=" ".join(map(_quoted, command)), environment=environment)
 
 
 def _quoted(word: str) -> str:

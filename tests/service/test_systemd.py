@@ -104,6 +104,8 @@ def test_nothing_is_installed_on_a_broken_configuration_or_beside_a_daemon(looko
         assert "already running" in lookout("service", "install", status=2).stderr
     lookout.configure(settings="nonsense = 1")
     lookout("service", "install", status=2)
+    lookout.configure('[[watch]]\nurl = "http://127.0.0.1/"\ndetector = "raw-hash"')
+    assert "No watch" in lookout("service", "install", status=2).stderr
     assert system.calls == []
 
 
@@ -116,6 +118,19 @@ def test_secrets_that_only_the_shell_has_are_named_and_not_copied(lookout, syste
     assert not systemd.path().exists()
     assert "this shell's HOOK." in lookout("service", "install").stderr
     assert "hunter2" not in systemd.path().read_text()
+
+
+def test_the_zone_authorities_and_proxy_go_along_but_no_login(lookout, system, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ca.pem").touch()
+    monkeypatch.setenv("SSL_CERT_FILE", "ca.pem")
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:3128")
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:3128")
+    said = lookout("service", "install").stderr
+    unit = systemd.path().read_text()
+    assert f" TZ=Asia/Tokyo http_proxy=http://127.0.0.1:3128 SSL_CERT_FILE={tmp_path}/ca.pem" in unit
+    assert "HTTPS_PROXY holds a login" in said and "hunter2" not in said + unit
 
 
 def test_logs_come_from_the_journal(lookout, system):
