@@ -1,0 +1,151 @@
+"""Measures Lookout, urlwatch, webchanges and changedetection.io on the same real pages, on loopback."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, median
+
+from rig.lookout import command_option
+from rig.pages import read_pages
+from rig.process import Cost, Running
+from rig.rounds import ROUNDS, Rounds, watching
+from rig.watchers import WATCHERS, LookoutWatcher
+
+DISK_WATCHES, DISK_CHANGES = 50, 20
+IDLE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    target: float | None = None
+    against: tuple[str, str] | None = None  # the target is a multiple of this tool's figure in this row
+
+
+ROWS = {
+    "token": Row(f"CPU s: {ROUNDS['token']}", 1.0, ("urlwatch", "token")),
+    "visible": Row(f"CPU s: {ROUNDS['visible']}", None, ("urlwatch", "visible")),
+    "etag": Row(f"CPU s: {ROUNDS['etag']}", 0.7, ("urlwatch", "etag")),
+    "changed": Row(f"CPU s: {ROUNDS['changed']}", 0.25, ("changedetection", "changed")),
+    "first": Row("CPU s: the first round", None, ("urlwatch", "first")),
+    "memory": Row("MB at the peak of any round", 120),
+    "idle": Row("% of a core for an idle daemon", 0.5),
+    "disk": Row(f"MiB for {DISK_WATCHES} watches with {DISK_CHANGES} changes each", 4),
+    "help": Row("CPU s: --help", 1.0, ("urlwatch", "help")),
+    "list": Row("CPU s: list", 3.0, ("urlwatch", "help")),
+}
+# These take minutes each, and no target depends on them.
+SLOW = {"changedetection": {"token", "visible"}, "webchanges": {"visible"}}
+
+Figures = dict[tuple[str, str], float]  # by tool and row
+
+
+def measure(
+    tool: str, program: Path, rows: set[str], pages: list[bytes], options: argparse.Namespace
+) -> dict:
+    figures = {}
+    if rows - {"disk"}:
+        with watching(WATCHERS[tool], program, pages, options.watches) as rounds:
+            if rows - {"disk", "help", "list"}:
+                figures |= play(rounds, rows, options.repeat)
+            if "idle" in rows and (daemon := rounds.watcher.daemon()):
+                figures["idle"] = idle_share(daemon, rounds)
+            if rows & {"help", "list"}:
+                figures["help"] = usual_cpu(rounds.watcher.help)
+            if "list" in rows and isinstance(rounds.watcher, LookoutWatcher):
+                figures["list"] = usual_cpu(lambda: rounds.watcher.lookout.run("list"))
+    if "disk" in rows:
+        with watching(WATCHERS[tool], program, pages, DISK_WATCHES) as rounds:
+            rounds.play("first")
+            told = sum(rounds.play("all changed").told for _ in range(DISK_CHANGES))
+            print(f"  {'disk':8} told {told} of {DISK_WATCHES * DISK_CHANGES}", flush=True)
+            figures["disk"] = rounds.watcher.disk() / 2**20
+    return figures
+
+
+def play(rounds: Rounds, rows: set[str], repeat: int) -> dict[str, float]:
+    costs: dict[str, list[Cost]] = {}
+    for kind in ["first", *(kind for kind in ROUNDS if kind in rows for _ in range(repeat))]:
+        played = rounds.play(kind)
+        print(f"  {kind:8}{played}", flush=True)
+        costs.setdefault(kind, []).append(played.cost)
+    cpu = {kind: median(cost.cpu for cost in each) for kind, each in costs.items()}
+    return cpu | {"memory": max(cost.memory for each in costs.values() for cost in each)}
+
+
+def idle_share(daemon: Running, rounds: Rounds) -> float:
+    """With every watch checked and none due, from the end of its start-up."""
+
+    def share(seconds: float) -> float:
+        before = daemon.cpu()
+        time.sleep(seconds)
+        return 100 * (daemon.cpu() - before) / seconds
+
+    rounds.site.replies.clear()
+    with daemon:
+        daemon.wait_until(lambda: share(4) < 3, seconds=120)
+        idle = share(IDLE_SECONDS)
+        if daemon.process.poll() is not None or rounds.site.replies:
+            raise daemon.fault("was not idle")
+        print(f"  {'idle':8}{idle:7.2f} % {daemon.memory():4.0f} MB", flush=True)
+    return idle
+
+
+def usual_cpu(command: Callable[[], Cost]) -> float:
+    return median(command().cpu for _ in range(7))
+
+
+def table(figures: Figures, tools: list[str], rows: list[str]) -> Iterator[str]:
+    yield f"{'':52}" + "".join(f"{tool:>16}" for tool in tools)
+    for key in rows:
+        cells = (f"{figures[tool, key]:.2f}" if (tool, key) in figures else "-" for tool in tools)
+        yield (
+            f"{ROWS[key].title:52}" + "".join(f"{cell:>16}" for cell in cells) + f"   {verdict(figures, key)}"
+        )
+
+
+def verdict(figures: Figures, key: str) -> str:
+    row, ours = ROWS[key], figures.get(("lookout", key))
+    if ours is None or (row.against and row.against not in figures):
+        return ""
+    words = []
+    if row.against:
+        ours /= figures[row.against]
+        words.append(f"{ours:.2f} x {row.against[0]}")
+    if row.target:
+        words.append(f"target {row.target:g}: {'met' if ours <= row.target else 'MISSED'}")
+    return ", ".join(words)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", type=Path, help="a folder of .html or .html.gz files")
+    parser.add_argument("peers", type=Path, help="the folder where the peers are, or are to be, installed")
+    parser.add_argument("--tools", nargs="+", choices=WATCHERS, default=list(WATCHERS))
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--watches", type=int, default=1000)
+    parser.add_argument(
+        "--repeat", type=int, default=1, help="take the median of so many rounds of each kind"
+    )
+    parser.add_argument(
+        "--slow", action="store_true", help="also the peers' slow rounds that no target needs"
+    )
+    command_option(parser)
+    options = parser.parse_args()
+
+    pages = read_pages(options.pages)
+    size = mean(map(len, pages)) / 1000
+    print(f"{options.watches} watches on {len(pages)} pages of {size:.0f} kB on average")
+    figures: Figures = {}
+    for tool in options.tools:
+        program = options.lookout if tool == "lookout" else WATCHERS[tool].install(options.peers)
+        print(tool, WATCHERS[tool].version(program), flush=True)
+        rows = set(options.rows) - (set() if options.slow else SLOW.get(tool, set()))
+        figures |= {(tool, row): value for row, value in measure(tool, program, rows, pages, options).items()}
+    print("", *table(figures, options.tools, options.rows), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
