@@ -13,7 +13,7 @@ _SURE_NAME = re.compile(
     r"|authoriz|authentic|credential|(?:api|access|private|subscription)[-_]?key|sess(?:ion)?[-_]?id|[cx]srf",
     re.IGNORECASE,
 )
-_LIKELY_NAME = re.compile(r"key|sig(?:nature)?$|sess|auth(?!or)|login|remember", re.IGNORECASE)
+_LIKELY_NAME = re.compile(r"key$|(?<![a-z])sig$|signature|sess|auth(?!or)|login|remember", re.IGNORECASE)
 _SHORTEST_OPAQUE = 12
 _PLAIN_VALUES = frozenset({"", "true", "false", "null", "none"})
 _FORM_FIELD = re.compile(r"(?<![^?&;#])([^=?&;#]+)=([^&;#]*)")

@@ -33,10 +33,10 @@ def add_watches(path: Path, tables: Iterable[Table], channels: Sequence[Table] =
     names: list[str] = []
 
     def change(text: str) -> str:
-        sections = sections_of(text, path)
+        present = watch_names(sections_of(text, path))
         given = [str(table.get("name", "")).strip() for table in watches]
-        free = Names([*watch_names(sections), *given])
-        if taken := set(given).intersection(watch_names(sections)):
+        free = Names([*present, *given])
+        if taken := set(given).intersection(present):
             raise ConfigError(f"{path} has a watch named '{min(taken)}' already. Choose another name.")
         complete = []
         for name, table in zip(given, watches, strict=True):
@@ -113,10 +113,11 @@ def _with_stable_names(text: str, sections: Table, leaving: int) -> str:
 def _append(text: str, path: Path, heading: str, tables: Sequence[Table]) -> str:
     if not tables:
         return text
-    spelled = re.search(rf"""(?im)^[ \t]*(?:\[\[[ \t]*)?["']?({heading})["']?[ \t]*(\]\]|=)""", text)
-    if spelled and spelled[2] == "=" and sections_of(text, path)[heading] != [] and not _spans(text, heading):
-        return _append_inline(text, spelled[1], tables)
-    added = "\n".join(syntax.table_text(spelled[1] if spelled else heading, table) for table in tables)
+    document = syntax.parse(text, path)
+    spelled = key_as_written(document, heading)
+    if spelled in document and not _spans(text, heading):
+        return _append_inline(text, spelled, tables)
+    added = "\n".join(syntax.table_text(spelled, table) for table in tables)
     if not text.strip() or text.endswith("\n\n"):
         return text + added
     return text + ("\n" if text.endswith("\n") else "\n\n") + added

@@ -10,11 +10,12 @@ from lookout.config.urls import normalise_url, split_url
 from lookout.config.values import BadValueError, flag, limit, several, text
 
 LONGEST_NAME = 200
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 def name(value: Any) -> str:
     written = text(value)
-    if len(written) > LONGEST_NAME or re.search("[\x00-\x1f\x7f-\x9f]", written):
+    if len(written) > LONGEST_NAME or _CONTROL.search(written):
         raise BadValueError(f"a name is one line of at most {LONGEST_NAME} characters. Shorten it.")
     return written
 

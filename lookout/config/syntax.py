@@ -1,12 +1,12 @@
 """TOML text to data with a useful word on mistakes, and data to TOML text."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from lookout.config.plain import read_plain
 from lookout.errors import ConfigError
 
 # What a line that does not parse may look like, and the cure. The line is never shown: it may hold a secret.
@@ -21,17 +21,28 @@ _SLIPS = (
 )
 _TWICE = "That key or heading is there already. Keep one, or start another watch with [[watch]]."
 _OTHERWISE = "Check the quotes, brackets and commas there and just above."
+_DEEP_KEY = re.compile(r"\.(?:[ \t]*+(?:[\w-]++|\"[^\"\n]*+\"|'[^'\n]*+')[ \t]*+\.){100}")
 _ESCAPED = re.compile('["\\\\\x00-\x1f\x7f-\x9f]')
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 
 
 def parse(text: str, path: Path) -> dict[str, Any]:
     try:
+        if _DEEP_KEY.search(text):  # tomllib's cost grows with the square of a key's depth
+            raise RecursionError
+        document = read_plain(text)
+        return _read_any(text, path) if document is None else document
+    except (RecursionError, ValueError):
+        raise ConfigError(f"{path}: a value is nested too deeply, or is too long. Simplify it.") from None
+
+
+def _read_any(text: str, path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path}: {_explain(str(error), text)}") from None
-    except (RecursionError, ValueError):
-        raise ConfigError(f"{path}: a value is nested too deeply, or is too long. Simplify it.") from None
 
 
 def _explain(message: str, text: str) -> str:

@@ -15,7 +15,7 @@ _LONGEST_DERIVED_NAME = 60
 _PARTS = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*)://)?(?:([^/?#]*)@)?([^/?#]*)(.*)", re.DOTALL)
 _SITE = re.compile(r"(\[[^\]]+\]|[^:]+)(?::([0-9]{1,5}))?")
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
-_CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_CONTROL = "[\x00-\x1f\x7f\ud800-\udfff]"
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
@@ -30,7 +30,7 @@ def split_url(url: str) -> tuple[str, str, str, str]:
 def normalise_url(text: str, schemes: tuple[str, ...] = ("http", "https")) -> str:
     """The URL with a scheme, and its host in lower case. A `${NAME}` in it stays."""
     text = text.strip()
-    if len(text) > LONGEST_URL or _CONTROL.search(text):
+    if len(text) > LONGEST_URL or (not text.isprintable() and re.search(_CONTROL, text)):
         raise _refusal(text, f"it must be one line of at most {LONGEST_URL:,} characters")
     if text.startswith("${"):
         return text
@@ -82,11 +82,15 @@ def _likely_scheme(site: str) -> str:
     return "http" if ":" in site else ""
 
 
+def _without_any_login(text: str) -> str:
+    """A mistyped URL cannot be split reliably, so all that may be a password goes."""
+    return re.sub(r"(?s)^([a-zA-Z]+:/+)?.*@", r"\1", text, count=1)
+
+
 def _refusal(text: str, fault: str) -> BadValueError:
-    # A mistyped URL cannot be split reliably, so all that may be a password goes.
-    shown = re.sub(r"^([a-zA-Z]+:/+)?.*@", r"\1", text[:LONGEST_URL], count=1, flags=re.DOTALL)
+    shown = mask_fields(_without_any_login(text)[:LONGEST_URL])
     return BadValueError(
-        f"'{shorten(mask_fields(shown), 100)}' is not a URL that Lookout can fetch: {fault}. "
+        f"'{shorten(shown, 100)}' is not a URL that Lookout can fetch: {fault}. "
         "Write it like https://example.com/page."
     )
 
@@ -126,6 +130,11 @@ class Names:
 
 
 def name_of(url: str) -> str:
+    if "@" in url:
+        try:
+            normalise_url(url)
+        except BadValueError:
+            url = _without_any_login(url.strip())
     _, _, site, rest = split_url(shown_url(url.strip()))
     host = re.sub(r"^www\.|:\d+$", "", site.lower())
     path = re.sub(r"(?:/index)?\.(?:html?|php|aspx?)(?=$|[?#])", "", unquote(rest).lower())
