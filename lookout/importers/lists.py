@@ -169,7 +169,13 @@ def _delimiter(lines: list[str]) -> str | None:
             len(cells) > 1 and any(_ADDRESS.match(cell) and " " not in cell for cell in cells)
             for cells in split
         )
-        is_one_url = all(re.fullmatch(r"\S+://\S*[?=@]\S*", row) and row[-1] != delimiter for row in rows)
-        if is_table and not is_one_url:
+        if is_table and not all(_is_one_url(row, delimiter) for row in rows):
             return delimiter
     return None
+
+
+def _is_one_url(row: str, delimiter: str) -> bool:
+    """Whether the sign lies inside the address: in its query, or before what no name starts with."""
+    address, _, rest = row.partition(delimiter)
+    is_unbroken = bool(_ADDRESS.match(address)) and not re.search(r'[\s"]', row) and bool(rest)
+    return is_unbroken and ("?" in address or "=" in rest or "/" in rest or not rest[0].isalpha())

@@ -13,9 +13,10 @@ def xpath(path: str) -> str:
 
 def jsonpath_of_jq(query: str) -> str | None:
     """For a query that is only a path, such as `.items[] | .name`."""
-    steps = "".join(part.strip() for part in query.split("|") if part.strip() != ".")
-    if _JQ_STEP.sub("", steps):
+    parts = [part.strip() for part in query.split("|") if part.strip() != "."]
+    if any(not part.startswith(".") or _JQ_STEP.sub("", part) for part in parts):
         return None
+    steps = "".join(parts)
     return "$" + _JQ_STEP.sub(lambda step: step[0] if step[1] else f"[{step[2] or step[3] or '*'}]", steps)
 
 

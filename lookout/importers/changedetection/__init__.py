@@ -79,12 +79,12 @@ _ACCOUNTED_FOR = (
 
 def recognises(source: Source) -> bool:
     if source.is_zip or source.path.is_dir():
-        return Datastore(source.path).exists()
+        return Datastore(source).exists()
     return "watching" in source.json or (source.path.name in SETTINGS_FILES and "settings" in source.json)
 
 
 def read(source: Source) -> Haul:
-    datastore = Datastore(source.path)
+    datastore = Datastore(source)
     haul = Haul(f"a changedetection.io {'backup' if source.is_zip else 'datastore'}")
     settings, watches, tags = datastore.contents()
     application = table(settings.get("application"))

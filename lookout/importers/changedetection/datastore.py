@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import brotli
@@ -14,7 +13,7 @@ import brotli
 from lookout.config.files import decode
 from lookout.errors import UsageError
 from lookout.importers.drafts import Version, moment
-from lookout.importers.source import LARGEST_FILE, json_table, number, table, word
+from lookout.importers.source import LARGEST_FILE, Source, json_table, number, table, word
 from lookout.model.page import Product
 
 SETTINGS_FILES = ("changedetection.json", "url-watches.json")  # the old one stays behind, stale
@@ -23,15 +22,15 @@ Fields = dict[str, Any]
 
 
 class Datastore:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, source: Source) -> None:
+        self.path = path = source.path
         self._zip = None
         self._named = None  # the settings file, where the user named one
         if path.is_dir():
             self.folder = path
             return
         self.folder = path.parent
-        if not path.name.lower().endswith(".zip") and not zipfile.is_zipfile(path):
+        if not source.is_zip:
             self._named = path.name
             return
         try:

@@ -1,0 +1,2 @@
+version_check:
+  enabled: false

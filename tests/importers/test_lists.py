@@ -1,0 +1,119 @@
+"""Lists, tables, bookmarks, OPML and Distill."""
+
+import json
+import re
+from datetime import timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "moving.md").read_text(encoding="utf-8")
+ONE, TWO = "https://a.org/?x=1,2&copy=3", "https://b.org/café"
+
+
+def seen(done):
+    return [(watch.name, watch.url, watch.tags) for watch in done.watches.values()]
+
+
+def test_the_manuals_table(take):
+    kettle, terms = take(re.search(r"(?s)```csv\n(.*?)```", MANUAL)[1]).watches.values()
+    assert (kettle.tags, kettle.conditions.price_below) == (("shop", "kitchen"), Decimal("39.99"))
+    assert (terms.every, terms.rules.select) == (timedelta(days=1), ("main",))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'name,url\nOne,"{ONE}"\nTwo,{TWO}',
+        f"My pages;\r\n;\r\n Title ; URL \r\nOne;{ONE}\r\n;\r\n\r\nTwo;{TWO}\r\n",
+        f"sep=\t\nLink\tName\n{ONE}\tOne\n{TWO}\tTwo\n",
+        f"One;{ONE}\nTwo;{TWO}",
+        f'"{ONE}","One"\n"{TWO}","Two"',
+    ],
+)
+def test_a_table_however_it_is_saved(take, text, encoding):
+    assert seen(take(text.encode(encoding))) == [("One", ONE, ()), ("Two", TWO, ())]
+
+
+@pytest.mark.parametrize("header", ["", "URL\n", "# mine\n\n"])
+def test_a_plain_list(take, header):
+    done = take(
+        f"{header}{ONE}\n\n- {TWO} Food, drink  # why\nc.org/x\nsee also the rest\nftp://d.org\n{ONE}\n"
+    )
+    assert [each[1:] for each in seen(done)] == [(ONE, ()), (TWO, ("food", "drink")), ("https://c.org/x", ())]
+    assert [entry["result"] for entry in done.report["watches"]] == ["added"] * 3 + ["skipped"] * 2
+    assert list(done.lost().values()) == ["it does not start with a URL"]
+
+
+def test_a_lone_url_with_a_comma_is_no_table(take):
+    assert [watch.url for watch in take("https://a.org/wiki/Paris,_Texas\n").watches.values()] == [
+        "https://a.org/wiki/Paris,_Texas"
+    ]
+
+
+def test_bad_cells_and_other_columns_are_reported(take):
+    done = take("url;name;every;price_below;price_above;detector\na.org;A;often;1,5;1,500;x.py\n;B;;;;")
+    assert done.watches["A"].conditions.price_below == Decimal("1.5")
+    assert (set(done.lost("A")), list(done.lost())) == ({"every", "price_above"}, ["column 'detector'"])
+    assert done.lost("B") == {"the watch": "It has no URL."}
+
+
+BOOKMARKS = f"""<!DOCTYPE NETSCAPE-Bookmark-file-1><!-- <A HREF="https://no.org"> -->
+<DL><p><DT><H3 PERSONAL_TOOLBAR_FOLDER="true">Bar</H3><DL><p>
+  <DT><H3>Shops</H3><DL><p><DT><A HREF="{ONE}" ADD_DATE="1">One &amp; all</A></DL><p>
+  <DT><A HREF="{TWO}">Two</A></DL></DL>"""
+OPML = f"""<?xml version="1.0"?><opml><body><outline text="Shops">
+  <outline text="One &amp; all" xmlUrl="{ONE}" htmlUrl="https://no.org"/></outline>
+  <outline title='Two' xmlUrl='{TWO}'></outline></body></opml>"""
+CHROME = {"name": "Bar", "children": [{"name": "Shops", "children": [{"name": "One & all", "url": ONE}]}]}
+CHROME = {"roots": {"bookmark_bar": CHROME, "other": {"children": [{"name": "Two", "url": TWO}]}}}
+FIREFOX = [{"title": "One & all", "uri": ONE, "tags": "Shops"}, {"title": "Two", "uri": TWO}]
+FIREFOX = {"children": [{"title": "menu", "children": FIREFOX}]}
+
+
+@pytest.mark.parametrize("text", [BOOKMARKS, OPML, json.dumps(CHROME), json.dumps(FIREFOX)], ids=range(4))
+def test_folders_become_tags(take, text):
+    assert seen(take(text)) == [("One & all", ONE, ("shops",)), ("Two", TWO, ())]
+
+
+def test_opml_in_the_encoding_that_it_declares(take):
+    text = '<?xml version="1.0" encoding="windows-1251"?><opml><outline text="Цены" xmlUrl="a.org"/></opml>'
+    assert list(take(text.encode("cp1251")).watches) == ["Цены"]
+
+
+def test_distill(take):
+    includes = [
+        {"type": "xpath", "expr": "//h1"},
+        {"type": "css", "expr": ".price"},
+        {"type": "js", "expr": "x"},
+    ]
+    frames = [{"index": 0, "includes": includes, "excludes": [{"type": "css", "expr": ".ad"}]}, {"index": 1}]
+    entry = {
+        "name": "One",
+        "uri": ONE,
+        "tags": ["Shops"],
+        "config": json.dumps({"selections": [{"frames": frames}], "dataAttr": "text"}),
+        "schedule": json.dumps({"type": "INTERVAL", "params": {"interval": 600}}),
+    }
+    done = take(json.dumps({"client": {}, "data": [entry]}))
+    watch = done.watches["One"]
+    assert (watch.rules.select, watch.rules.remove) == (("//h1", ".price"), (".ad",))
+    assert (watch.every, watch.tags) == (timedelta(minutes=10), ("shops",))
+    assert set(done.lost("One")) == {"a js selector", "a selection inside a frame"}
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"", "nothing that Lookout can import"),
+        (b"\x89PNG\0\0", "nothing that Lookout can import"),
+        (b"PK\x03\x04 cut short", "damaged zip"),
+        (b'{"data": [', "not valid JSON"),
+        (b"only some words", "no address in it"),
+    ],
+)
+def test_other_files_are_refused(lookout, tmp_path, content, said):
+    (tmp_path / "file").write_bytes(content)
+    assert said in lookout("import", tmp_path / "file", status=2).stderr
