@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lookout import bundled
-from lookout.bench.layout import MANIFEST, walk
+from lookout.bench.layout import walk
 from lookout.config.environment import cache_folder
 from lookout.errors import ConfigError
 from lookout.model.settings import Gate
@@ -58,19 +58,19 @@ def gate_scores(detectors: Iterable[str], corpus: Path) -> dict[str, GateScore]:
 
 
 def _fingerprint(corpus: Path) -> bytes:
+    """Every start pays for this, so it does without pathlib's objects."""
     digest = hashlib.sha256(sys.version.encode())
     for root in (*(bundled.PACKAGE / name for name in _DECIDING), bundled.DETECTORS):
         for parent, files in walk(root):
             for name in () if parent.endswith("__pycache__") else files:
-                digest.update(Path(parent, name).read_bytes())
+                with open(f"{parent}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+                    digest.update(file.read())
+    # The corpus counts by names, sizes and times, so that one of any weight costs little to recognise.
     for parent, files in walk(corpus):
         for name in files:
-            # Pages count by size and time, so that a corpus of any weight costs little to recognise.
             with suppress(OSError):
-                status = (path := Path(parent, name)).stat()
-                digest.update(f"{path!a} {status.st_size} {status.st_mtime_ns}".encode())
-                if name.lower() == MANIFEST and path.is_file():
-                    digest.update(path.read_bytes())
+                status = os.stat(f"{parent}/{name}")  # noqa: PTH116
+                digest.update(f"{parent!a}{name!a} {status.st_size} {status.st_mtime_ns}".encode())
     return digest.digest()
 
 
@@ -84,8 +84,7 @@ def _measure(names: list[str], corpus: Path) -> dict[str, GateScore]:
         raise ConfigError(
             f"The gate's corpus {corpus} has no labelled pair. Label some, or remove `corpus` from [gate]."
         )
-    # Of the screens, only this one can stop a change alert.
-    runs = run_corpus(sources, {name: load_detector(name) for name in names}, screens=("site",))
+    runs = run_corpus(sources, {name: load_detector(name) for name in names}, hidden_text=False)
     scores = (Score(name, each) for name, each in runs.items())
     return {s.name: GateScore(s.total.precision, s.total.recall, next(iter(s.errors), None)) for s in scores}
 

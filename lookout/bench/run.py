@@ -8,10 +8,10 @@ from lookout.bench.corpus import Pair, Source
 from lookout.bench.replay import change_alert, judge_recorded
 from lookout.judge import Evidence, Reader, remembering
 from lookout.model.alert import AlertKind
-from lookout.model.detection import Detector, Edit
+from lookout.model.detection import Comparison, Detector, Edit, Verdict
 from lookout.model.fetching import Cause, Failure
 from lookout.model.state import Outcome, Snapshot, WatchState
-from lookout.model.watch import DEFAULT_SCREENS, Rules
+from lookout.model.watch import Rules
 
 MOST_EDITS = 5  # kept with a pair, to show why it went as it did
 
@@ -44,25 +44,28 @@ class Run:
     calls: list[Call] = field(default_factory=list)
     other_alerts: list[AlertKind] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # the detector's own failures
-    seconds: list[float] = field(default_factory=list)  # of CPU for each page, reading included
+    seconds: list[float] = field(default_factory=list)  # of CPU for each page, to read it and decide
 
 
 def run_corpus(
     sources: Iterable[Source],
     detectors: Mapping[str, Detector],
     *,
-    screens: tuple[str, ...] = DEFAULT_SCREENS,
+    hidden_text: bool = True,
     advance: Callable[[], None] = lambda: None,
 ) -> dict[str, list[Run]]:
     """Each detector's runs, one for each source. `advance` is called after each page."""
-    by_source = [_run_source(source, detectors, screens, advance) for source in sources]
+    by_source = [_run_source(source, detectors, hidden_text, advance) for source in sources]
     return {name: [runs[name] for runs in by_source] for name in detectors}
 
 
 def _run_source(
-    source: Source, detectors: Mapping[str, Detector], screens: tuple[str, ...], advance: Callable[[], None]
+    source: Source, detectors: Mapping[str, Detector], hidden_text: bool, advance: Callable[[], None]
 ) -> dict[str, Run]:
-    watch = replace(source.watch(), screens=screens)
+    # The hidden-text screen costs more than any detector and cannot change what one says, so it runs once
+    # for them all. The site screen can fail a check, and runs with each.
+    screened, screened_state = source.watch(), WatchState()
+    watch = replace(screened, screens=("site",))
     read = remembering()
     pairs = {pair.after: pair for pair in source.pairs}
     runs = {name: Run(source) for name in detectors}
@@ -74,12 +77,18 @@ def _run_source(
         snapshot = replace(Snapshot.of(reply, now), encoding=encoding)
         texts.append(_text_hash(snapshot, watch.rules, read))
         reading = process_time() - started
+        hidden = []
+        if hidden_text:
+            outcome = judge_recorded(screened, screened_state, Evidence(reply, _no_edits, read=read), now)
+            screened_state = outcome.state
+            hidden = [each.kind for each in outcome.notices if each.kind is AlertKind.HIDDEN]
         for name, detect in detectors.items():
             started = process_time()
             outcome = judge_recorded(watch, states[name], Evidence(reply, detect, read=read), now)
             run, states[name] = runs[name], outcome.state
             run.seconds.append(reading + process_time() - started)
             run.other_alerts += [each.kind for each in outcome.notices if each.kind is not AlertKind.CHANGE]
+            run.other_alerts += hidden
             if outcome.failure and outcome.failure.cause is Cause.DETECTOR:
                 run.errors.append(outcome.failure.message)
             if pair := pairs.get(place):
@@ -87,6 +96,10 @@ def _run_source(
             encoding = outcome.state.seen.encoding if outcome.state.seen else None
         advance()
     return runs
+
+
+def _no_edits(comparison: Comparison) -> Verdict:
+    return Verdict()
 
 
 def _text_hash(snapshot: Snapshot, rules: Rules, read: Reader) -> int:
