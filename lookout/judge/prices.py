@@ -81,7 +81,7 @@ def stock_in(text: str | None) -> bool | None:
 
 
 def _with_price(edits: list[Edit], page: Page, before: Product, *, is_declared: bool) -> list[Edit]:
-    from lookout.read.product.visible import Display
+    from lookout.read.product.visible import display_of
 
     old, new = before.price, page.product.price
     assert old is not None
@@ -104,8 +104,8 @@ def _with_price(edits: list[Edit], page: Page, before: Product, *, is_declared: 
     at = _first(edits, lambda edit: edit.is_news and shows_price(edit, new))
     if at is not None:
         return [replace(edits[at], kind="price", headline=headline), *edits[:at], *edits[at + 1 :]]
-    shown = Display(page).price
-    is_catching_up = shown is not None and shown.money.amount == new  # the visible change was told before
+    shown = display_of(page).price
+    is_catching_up = shown is not None and shown.amount == new  # the visible change was told before
     return [price_edit(old, page.product, headline), *edits] if is_declared and not is_catching_up else edits
 
 

@@ -49,6 +49,8 @@ def test_what_is_no_price(value):
 
 def test_a_shared_sign_follows_the_shops_country():
     assert [currency_of("$", f"https://shop.example.{end}/a.ca") for end in ("com", "ca")] == ["USD", "CAD"]
+    assert [currency_of("¥", "", language) for language in ("zh-Hans", "ja")] == ["CNY", "JPY"]
+    assert currency_of("$", "https://shop.example.com", "en-AU") == "AUD"
 
 
 def test_the_price_strings_suite(suites):

@@ -71,6 +71,8 @@ def test_every_kind_of_markup_gives_one_price(markup):
         ("<p>Was $60</p><p>Now $49</p>" + BUY, "49"),
         ("<p class='old-price'>$60</p><p class='price'>$49</p>" + BUY, "49"),
         ("<p>Free shipping over $35</p><p>Save $11</p><p>$5 off today</p><p>$49</p>" + BUY, "49"),
+        ("<p class='a'>60 тг.</p><p class='b'>49 тг.</p>" + BUY, "49"),
+        ("<p class='price'>49,-</p>" + BUY, "49"),
         ("<p>$49 + $5 shipping</p>" + BUY, "49"),
         ("<p>$49 - $80</p>" + BUY, "49"),
         ("<p>$49<sup>99</sup></p>" + BUY, "49.99"),

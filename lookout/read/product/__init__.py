@@ -8,9 +8,10 @@ from lookout.model.page import Page, Product
 from lookout.model.watch import Rules
 from lookout.read.product.fields import lone_number, product_in_fields
 from lookout.read.product.markup import Item, Offer, declared_items
-from lookout.read.product.money import CENT, currency_of, with_cents, written
-from lookout.read.product.visible import Display
-from lookout.read.product.words import PRICE_NAME, TAX_MARK
+from lookout.read.product.money import CENT, is_shared, with_cents, written
+from lookout.read.product.tags import Standing, is_reduced
+from lookout.read.product.visible import NEAR, Display, display_of
+from lookout.read.product.words import PRICE_NAME
 
 _MARKUP_WITHIN = "descendant-or-self::*[self::script or self::meta or @itemprop]"
 _VAT_RATES = (5, 7, 10, 15, 19, 20, 21, 22, 23, 24, 25, 27)
@@ -21,7 +22,7 @@ def read_product(page: Page, rules: Rules, read_whole: Callable[[], Page | None]
     """`read_whole` gives the page as it is without `remove` and `ignore`."""
     if page.kind in ("json", "xml"):
         product = product_in_fields(page)
-    elif page.kind == "html" or page.selected:
+    elif page.kind in ("html", "text") or page.selected:
         product = _on_page(page, rules.remove)
         if product != Product() and (rules.remove or rules.ignore) and (whole := read_whole()):
             product = _without_ignored(_without_silenced(page, whole, product), rules.ignore)
@@ -32,8 +33,8 @@ def read_product(page: Page, rules: Rules, read_whole: Callable[[], Page | None]
 
 def declared_product(page: Page) -> Product:
     """What the markup says, even where a person sees nothing of it."""
-    display = Display(page)
-    return _declared(_items(page, display), display, page.url)
+    display = display_of(page)
+    return _declared(_items(page, display), display)
 
 
 def _items(page: Page, display: Display, remove: tuple[str, ...] = ()) -> list[Item]:
@@ -49,9 +50,9 @@ def _items(page: Page, display: Display, remove: tuple[str, ...] = ()) -> list[I
 
 
 def _on_page(page: Page, remove: tuple[str, ...] = ()) -> Product:
-    display = Display(page)
+    display = display_of(page)
     items = _items(page, display, remove)
-    declared = _declared(items, display, page.url)
+    declared = _declared(items, display)
     if page.selected:
         return _selected(page, display, declared)
     if not items and not display.is_of_one_product:
@@ -59,17 +60,13 @@ def _on_page(page: Page, remove: tuple[str, ...] = ()) -> Product:
     price, currency = declared.price, declared.currency
     shown = display.price
     if shown and (not display.is_listing if price is None else _corrects(display, price)):
-        price = shown.money.amount
+        price, currency = shown.amount, currency if is_shared(shown.money.sign) else None
     if shown and price is not None:
-        currency = currency or currency_of(shown.money.sign, page.url)
+        currency = currency or display.currency_of(shown.money.sign)
     in_stock = _stock(display, declared.in_stock)
-    if declared.price is None and in_stock is False and shown and not _is_near_title(shown.at):
+    if declared.price is None and in_stock is False and shown and shown.at >= NEAR:
         price = currency = None  # what is sold out often shows no price but those of other things
     return Product(price, currency, in_stock)
-
-
-def _is_near_title(at: int) -> bool:
-    return at < 15
 
 
 def _selected(page: Page, display: Display, declared: Product) -> Product:
@@ -77,9 +74,9 @@ def _selected(page: Page, display: Display, declared: Product) -> Product:
     if shown := display.price:
         if display.is_listing:
             return Product()
-        is_declared = declared.price == shown.money.amount and declared.currency
-        currency = declared.currency if is_declared else currency_of(shown.money.sign, page.url)
-        return Product(shown.money.amount, currency, in_stock)
+        is_declared = declared.price == shown.amount and declared.currency
+        currency = declared.currency if is_declared else display.currency_of(shown.money.sign)
+        return Product(shown.amount, currency, in_stock)
     number = lone_number(page)
     if number and (declared.price or PRICE_NAME.search(f"{page.blocks[0].marks} {page.text}".lower())):
         is_same = declared.price is not None and str(declared.price) == page.text
@@ -87,7 +84,7 @@ def _selected(page: Page, display: Display, declared: Product) -> Product:
     return replace(declared, in_stock=in_stock)
 
 
-def _declared(items: list[Item], display: Display, url: str) -> Product:
+def _declared(items: list[Item], display: Display) -> Product:
     priced = [[offer for offer in item.offers if offer.readings] for item in items]
     offers = [offer for each in priced for offer in each]
     stocks = [{offer.in_stock for offer in item.offers} - {None} for item in items]
@@ -95,7 +92,7 @@ def _declared(items: list[Item], display: Display, url: str) -> Product:
     if not offers:
         return Product(in_stock=in_stock)
     price, offer = _chosen(next(filter(None, priced)), display)
-    currencies = (currency_of(each.currency, url) for each in (offer, *offers))
+    currencies = (display.currency_of(each.currency) for each in (offer, *offers))
     return Product(price, next(filter(None, currencies), None), in_stock)
 
 
@@ -104,7 +101,7 @@ def _chosen(offers: list[Offer], display: Display) -> tuple[Decimal, Offer]:
     readings = [(amount, offer) for offer in offers for amount in offer.readings]
     if len({amount for amount, _ in readings}) > 1:
         on_show = [pair for pair in readings if display.shows(pair[0])]
-        first = [pair for pair in on_show if display.price and display.price.money.amount == pair[0]]
+        first = [pair for pair in on_show if display.price and display.price.amount == pair[0]]
         if on_show:
             return min(first or on_show, key=lambda pair: pair[0])
     cheapest = min(offers, key=lambda offer: (offer.in_stock is False, offer.readings[0]))
@@ -112,26 +109,29 @@ def _chosen(offers: list[Offer], display: Display) -> tuple[Decimal, Offer]:
 
 
 def _corrects(display: Display, declared: Decimal) -> bool:
-    """Markup wins, unless it holds the price before a sale, before tax, or in cents."""
-    if display.price is None or (seen := display.price.money.amount) == declared:
+    """Markup wins, unless it holds the price before a sale or tax, or a figure that a buyer never sees."""
+    seen = display.price
+    if seen is None or seen.amount in (declared, declared * 100):
         return False
-    as_shown = [shown for shown in display.prices if shown.money.amount == declared]
-    if as_shown and seen < declared:
-        beside = as_shown[0].at == display.price.at
-        return abs(as_shown[0].at - display.price.at) <= 3 and (beside or display.is_former(as_shown[0]))
-    if as_shown and TAX_MARK.search(as_shown[0].block.marks.lower()):
-        return as_shown[0].at - display.price.at in (1, 2)
+    if same := next((tag for tag in display.tags if tag.amount == declared), None):
+        if same.standing is Standing.NET:
+            return 1 < seen.amount / declared < 1.3
+        is_former = same.standing in (Standing.FORMER, Standing.STRUCK) and abs(same.at - seen.at) < NEAR
+        return seen.amount < declared and (is_former or is_reduced(same, seen, display.blocks))
     is_calculated = int(declared * 100) % 100 not in _CHOSEN_CENTS
-    is_net = is_calculated and any(abs(declared * (100 + rate) / 100 - seen) <= CENT for rate in _VAT_RATES)
-    return is_net or declared == seen * 100
+    is_net = any(abs(declared * (100 + rate) / 100 - seen.amount) <= CENT for rate in _VAT_RATES)
+    if (is_calculated and is_net) or declared == seen.amount * 100:
+        return True
+    is_on_the_tag = seen.standing is Standing.CURRENT and seen.is_named and seen.at < NEAR and seen.money.sign
+    return bool(is_on_the_tag) and not (display.shows(declared) or display.is_listing) and display.has_cart
 
 
 def _stock(display: Display, declared: bool | None) -> bool | None:
-    """Themes carry a hidden "Sold out" on every page, so it beats markup only when nothing can be bought."""
+    """Themes carry a hidden "Sold out" on every page, so it beats markup only where there is no button."""
     if declared is None:
         is_open = display.can_buy and not display.has_stock_per_row
         return display.stock if display.stock is not None else is_open or None
-    return declared and not (display.stock is False and not display.can_buy)
+    return declared and not (display.stock is False and not display.buttons)
 
 
 def _without_ignored(product: Product, ignore: tuple[str, ...]) -> Product:
@@ -146,7 +146,7 @@ def _without_ignored(product: Product, ignore: tuple[str, ...]) -> Product:
 
 def _without_silenced(page: Page, whole: Page, product: Product) -> Product:
     """A price or stock that the user took off the page must not come back by way of its markup."""
-    left, everything = Display(page), Display(whole)
+    left, everything = display_of(page), display_of(whole)
     price = _on_page(whole).price
     if price is not None and everything.shows(price) and not left.shows(price):
         product = replace(product, price=None, currency=None)

@@ -10,32 +10,41 @@ _BY_SIGN = {
     "€": "EUR", "£": "GBP", "₹": "INR", "₽": "RUB", "₩": "KRW", "₺": "TRY", "₴": "UAH", "₪": "ILS",
     "₫": "VND", "฿": "THB", "₱": "PHP", "₦": "NGN", "₸": "KZT", "円": "JPY", "元": "CNY", "원": "KRW",
     "R$": "BRL", "US$": "USD", "CA$": "CAD", "C$": "CAD", "CDN$": "CAD", "AU$": "AUD", "A$": "AUD",
+    "US $": "USD", "AU $": "AUD", "C $": "CAD", "NZ $": "NZD",
     "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "zł": "PLN", "Kč": "CZK",
     "Ft": "HUF", "lei": "RON", "Lei": "RON", "LEI": "RON", "лв": "BGN", "руб": "RUB", "грн": "UAH",
     "TL": "TRY", "Rp": "IDR", "RM": "MYR", "kn": "HRK", "đ": "VND", "ر.س": "SAR", "د.إ": "AED",
     "euro": "EUR", "euros": "EUR", "Euro": "EUR", "S/": "PEN",
-    "Р": "RUB", "KD": "KWD", "Fr.": "CHF", "درهم": "AED", "جنيه": "EGP", "бел. руб": "BYN", "تومان": "IRT",
+    "Р": "RUB", "KD": "KWD", "Fr.": "CHF", "درهم": "AED", "جنيه": "EGP", "тг": "KZT", "тенге": "KZT",
+    "Kn": "HRK", "KM": "BAM", "дин": "RSD", "ден": "MKD", "₾": "GEL", "₼": "AZN", "֏": "AMD", "сум": "UZS",
+    "৳": "BDT", "Tk": "BDT", "KSh": "KES", "DH": "MAD", "Dhs": "AED", "SR": "SAR", "VNĐ": "VND", "Eur": "EUR",
+    "eur": "EUR", "Zł": "PLN", "zl": "PLN", "Kc": "CZK", "рублей": "RUB", "рубля": "RUB", "Руб": "RUB",
+    "ron": "RON", "ש״ח": "ILS", "ج.م": "EGP", "د.ك": "KWD", "ر.ق": "QAR", "бел. руб": "BYN", "تومان": "IRT",
     "ريال": "SAR", "บาท": "THB",
 }  # fmt: skip
-# Signs that several countries share, by the last label of the shop's host; "" stands for any other.
+_DOLLARS = {
+    "": "USD",
+    "ca": "CAD",
+    "au": "AUD",
+    "nz": "NZD",
+    "mx": "MXN",
+    "ar": "ARS",
+    "cl": "CLP",
+    "sg": "SGD",
+}
+_CROWNS = {"": "kr", "se": "SEK", "no": "NOK", "dk": "DKK", "is": "ISK"}
+# Signs that several countries share, by the shop's country; "" stands for any other.
 _BY_COUNTRY = {
-    "$": {
-        "": "USD",
-        "ca": "CAD",
-        "au": "AUD",
-        "nz": "NZD",
-        "mx": "MXN",
-        "ar": "ARS",
-        "cl": "CLP",
-        "sg": "SGD",
-    },
+    "$": _DOLLARS,
     "¥": {"": "JPY", "cn": "CNY"},
     "￥": {"": "JPY", "cn": "CNY"},
-    "kr": {"": "kr", "se": "SEK", "no": "NOK", "dk": "DKK", "is": "ISK"},
+    "kr": _CROWNS,
+    "Kr": _CROWNS,
     "Rs": {"": "INR", "pk": "PKR", "lk": "LKR", "np": "NPR"},
     "R": {"": "ZAR"},
     "р.": {"": "RUB", "by": "BYN"},
 }
+_COUNTRY_OF_LANGUAGE = {"zh": "cn", "sv": "se", "da": "dk", "nb": "no", "no": "no", "is": "is"}
 _CODES = (
     "AED ARS AUD BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HRK HUF IDR ILS INR ISK JOD JPY KES "
     "KRW KWD KZT MAD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH "
@@ -92,6 +101,10 @@ def prices_in(text: str) -> list[Money]:
     return [money for money in amounts_in(text) if money.sign and (money.sign != "R" or money.amount > 20)]
 
 
+def is_sign(text: str) -> bool:
+    return text in _SIGNS
+
+
 def readings_of(value: object) -> list[Decimal]:
     """What a price in data may mean, the likelier first: "1.299" is about one, unless a person wrote it."""
     text = str(value).strip() if isinstance(value, str | int | float) and value is not True else ""
@@ -115,14 +128,22 @@ def _amount(digits: str, sign: str) -> Decimal:
     return Decimal("".join(whole) + ("" if groups else ".") + last)
 
 
-def currency_of(sign: object, url: str = "") -> str | None:
-    """The ISO code for a sign or a code."""
+def currency_of(sign: object, url: str = "", language: str = "") -> str | None:
+    """The ISO code for a sign or a code. `language` is the page's, such as "en-CA"."""
     if not isinstance(sign, str) or not (sign := sign.strip()):
         return None
     if sign in _BY_COUNTRY:
         host = url.partition("//")[2].partition("/")[0].partition(":")[0]
-        return _BY_COUNTRY[sign].get(host.rpartition(".")[2], _BY_COUNTRY[sign][""])
+        tongue, _, region = language.lower().partition("-")
+        countries = (host.rpartition(".")[2], region, _COUNTRY_OF_LANGUAGE.get(tongue))
+        codes = _BY_COUNTRY[sign]
+        return next((codes[country] for country in countries if country and country in codes), codes[""])
     return _BY_SIGN.get(sign) or (sign.upper() if re.fullmatch("[A-Za-z]{3}", sign) else None)
+
+
+def is_shared(sign: str) -> bool:
+    """Whether the sign alone leaves the currency open."""
+    return not sign or sign in _BY_COUNTRY
 
 
 def with_cents(amount: Decimal) -> Decimal:
