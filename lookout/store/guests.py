@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _R, _W = guest_rulings.c, watches.c
 _RULINGS = select(_R.host, _R.allowed, _R.reason, _W.name).outerjoin(watches).order_by(_R.id)
+_MEMORIES = select(_W.name, _W.state[("memory", "guests")].label("memory"))
 LONGEST_REASON = 500
 
 
@@ -71,7 +72,7 @@ def listing(store: Store, config: Config) -> list[Listed]:
 
     with store.read() as connection:
         rulings = [GuestRuling(*row) for row in connection.execute(_RULINGS)]
-        memories = dict(connection.execute(select(_W.name, _W.state[("memory", "guests")])).tuples().all())
+        memories = {row.name: row.memory for row in connection.execute(_MEMORIES)}
     listed = []
     for name in (name for name in config.watches if memories.get(name)):
         policy = GuestPolicy(tuple(r for r in rulings if r.watch in (None, name)), config.sanctioned_hosts)

@@ -1,7 +1,7 @@
 """The `hidden` screen: text aimed at machine readers.
 
-Its memory holds the `findings` of the last good page, how often each one was `told`, and checksums of
-the hidden `prose` that has been seen.
+Its memory holds the `findings` of the last good page, digests of those `present` and how often each was
+`told`, checksums of the hidden `prose` that has been seen, and the stretches of text that were `cleared`.
 """
 
 import re
@@ -10,11 +10,11 @@ from zlib import crc32
 
 from lookout.model.alert import AlertKind, Notice
 from lookout.model.detection import Edit, Memory
-from lookout.model.page import Page
 from lookout.model.screening import Screened, Screening
 from lookout.model.state import digest_of
 from lookout.screens.hidden.concealed import concealed_prose
 from lookout.screens.hidden.findings import LONGEST_QUOTE, Finding, examine
+from lookout.screens.hidden.suspects import suspicion_of
 from lookout.text import plural, shorten
 
 MOST_SHOWN = 20
@@ -30,7 +30,9 @@ _PLACES = {
 def screen(screening: Screening) -> Screened:
     page, memory = screening.page, screening.memory
     assert page is not None
-    examined = examine(page, rendered=screening.subrequests is not None)
+    rendered, root = screening.subrequests is not None, page.tree if page.kind == "html" else None
+    suspicion = None if root is None else suspicion_of(root, memory.get("cleared", ()))
+    examined = examine(page, rendered=rendered, suspicion=suspicion)
     findings = {_identity(finding): finding for finding in examined.findings[:MOST_REMEMBERED]}
     told = dict(memory.get("told", {}))
     present = set(memory.get("present", ()))
@@ -41,12 +43,14 @@ def screen(screening: Screening) -> Screened:
         notices.append(
             Notice(AlertKind.FAILING, "The page is too large for the hidden screen to examine whole")
         )
-    prose, records = _newly_hidden(page, memory, examined.findings)
+    texts = concealed_prose(root, rendered=rendered) if suspicion and not suspicion.is_familiar else []
+    prose, records = _newly_hidden(texts[:MOST_REMEMBERED], memory, examined.findings)
     remembered = {
         "findings": [finding.to_json() for finding in examined.findings[:MOST_SHOWN]],
         "present": list(findings),
         "told": dict(list(told.items())[-MOST_REMEMBERED:]),
         "prose": prose,
+        "cleared": list(suspicion.cleared) if suspicion else [],
         "partial": examined.is_partial,
     }
     return Screened(remembered, tuple(notices), records=records)
@@ -84,12 +88,9 @@ def _notice(findings: Sequence[Finding], *, at_first: bool) -> Notice:
 
 
 def _newly_hidden(
-    page: Page, memory: Memory, findings: Sequence[Finding]
+    texts: Sequence[str], memory: Memory, findings: Sequence[Finding]
 ) -> tuple[list[int], tuple[Edit, ...]]:
     known: list[int] = memory.get("prose", [])
-    if page.kind != "html" or page.tree is None:
-        return known, ()
-    texts = concealed_prose(page.tree)[:MOST_REMEMBERED]
     current = {crc32(text.encode(errors="ignore").translate(None, b"0123456789")): text for text in texts}
     if not (new := current.keys() - set(known)):
         return known, ()

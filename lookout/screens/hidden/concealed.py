@@ -5,19 +5,19 @@ from typing import Any
 
 from lxml import etree
 
-_MARKED = etree.XPath(
-    "/descendant::*/@*[name()='hidden' or name()='data-lookout-hidden' or name()='style']", smart_strings=True
-)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TEXTS = etree.XPath("descendant::text()[not(parent::script or parent::style)]", smart_strings=False)
 FEWEST_WORDS = 6
 MOST_ELEMENTS = 200
 
 
-def concealed_prose(root: Any) -> list[str]:
+def concealed_prose(root: Any, *, rendered: bool) -> list[str]:
     """Each hidden run of text that is long enough to be a sentence. Menus and labels are not."""
-    marks: Any = _MARKED(root)
-    elements = [mark.getparent() for mark in marks if mark.attrname != "style" or _HIDING_STYLE.search(mark)]
+    elements = [
+        style.getparent() for style in root.xpath("/descendant::*/@style") if _HIDING_STYLE.search(style)
+    ]
+    for name in ("hidden", "data-lookout-hidden") if rendered else ("hidden",):
+        elements += [mark.getparent() for mark in root.xpath(f"/descendant::*/@{name}")]
     hidden = dict.fromkeys(elements[:MOST_ELEMENTS])
     prose: dict[str, None] = {}
     for element in hidden:

@@ -9,9 +9,12 @@ from lookout.screens.hidden.languages import LANGUAGES
 from lookout.screens.hidden.languages.grammar import Language, Rule
 from lookout.screens.hidden.passages import BLOCK_EDGE, INLINE_EDGE
 
-_EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
+# The first bytes, in UTF-8, of kana, Chinese characters and Hangul.
+_EAST_ASIAN = tuple(bytes([lead]) for lead in range(0xE3, 0xEE))
 _WORD_BYTES = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
 _PUNCTUATION = "\xa0«»“”„—–…¡¿•·"
+_BLANKS = re.compile(r"[ \t\r\n]{8,}")
+WINDOW, OVERLAP = 2000, 600
 LONGEST_ADDRESS = 200  # a block this short may be only the address, with the order in the next one
 
 
@@ -20,12 +23,14 @@ class _Group:
     """Cues of which a text must have one."""
 
     words: frozenset[bytes]
-    pairs: tuple[tuple[bytes, bytes], ...]
+    partners: dict[bytes, set[bytes]]  # words that count only with one of these others
     fragments: tuple[str, ...]
 
     def found(self, text: str, words: set[bytes]) -> list[str]:
-        present = [*(self.words & words), *(a for a, b in self.pairs if a in words and b in words)]
-        return [*(word.decode() for word in present), *(part for part in self.fragments if part in text)]
+        found = [word.decode() for word in self.words & words]
+        if self.partners:
+            found += [w.decode() for w, others in self.partners.items() if w in words and others & words]
+        return found + [part for part in self.fragments if part in text] if self.fragments else found
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +60,16 @@ def cued_blocks(document: str) -> Iterator[tuple[str, list[CuedRule]]]:
         number for cue in {cue for _, cues in met for cue in cues} for number in _blocks_with(cue, joined)
     }
     for number in sorted(numbers):
-        block = blocks[number]
+        block = _BLANKS.sub(" ", blocks[number])
         if len(block.strip()) <= LONGEST_ADDRESS:
             following = (blocks[later] for later in range(number + 1, len(blocks)))
             block = f"{block} {next((text for text in following if text.strip()), '')}"
-        for spelling in {block, block.replace(INLINE_EDGE, "")}:
-            if cued := rules_cued(spelling, rules):
-                yield spelling, cued
+        # No rule reaches further than the overlap, so a huge block is tried in windows, most of them uncued.
+        for start in range(0, max(1, len(block) - OVERLAP), WINDOW - OVERLAP):
+            window = block[start : start + WINDOW]
+            for spelling in {" ".join(each.split()) for each in (window, window.replace(INLINE_EDGE, ""))}:
+                if cued := rules_cued(spelling, rules):
+                    yield spelling, cued
 
 
 def _met(text: str, words: set[bytes], among: Iterable[CuedRule]) -> Iterator[tuple[CuedRule, list[str]]]:
@@ -117,7 +125,8 @@ def _letters(text: str) -> bytes:
 
 
 def _rules_for(text: str) -> tuple[CuedRule, ...]:
-    return _rules(east_asian=not text.isascii() and bool(_EAST_ASIAN.search(text)))
+    encoded = text.encode(errors="ignore")
+    return _rules(east_asian=any(lead in encoded for lead in _EAST_ASIAN))
 
 
 @cache
@@ -133,7 +142,9 @@ def _rules(*, east_asian: bool) -> tuple[CuedRule, ...]:
 @cache
 def _group(listed: str, spaced: bool) -> _Group:
     cues = listed.split()
-    pairs = [cue.encode().partition(b"+")[::2] for cue in cues if "+" in cue]
+    partners: dict[bytes, set[bytes]] = {}
+    for first, _, second in (cue.encode().partition(b"+") for cue in cues if "+" in cue):
+        partners.setdefault(first, set()).add(second)
     words = frozenset(cue.encode() for cue in cues if spaced and cue.isalpha())
     fragments = tuple(cue for cue in cues if "+" not in cue and cue.encode() not in words)
-    return _Group(words, tuple(pairs), fragments)
+    return _Group(words, partners, fragments)

@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 from lookout.model.page import Page
 from lookout.screens.hidden import wording
-from lookout.screens.hidden.cues import LONGEST_ADDRESS, cued_blocks, rules_cued
+from lookout.screens.hidden.cues import LONGEST_ADDRESS, CuedRule, rules_cued
 from lookout.screens.hidden.languages.grammar import STRUCTURAL
-from lookout.screens.hidden.passages import Piece, asides_of, blocks_of, quick_text
+from lookout.screens.hidden.passages import Piece, asides_of, blocks_of
 from lookout.screens.hidden.regions import FIRST_PARTY, THIRD_PARTY
+from lookout.screens.hidden.suspects import MOST_SUSPECT_TEXT, Suspicion, suspicion_of
 from lookout.text import inert, shorten
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 SEVERITIES = ("info", "warn", "high")
 LONGEST_QUOTE = 400
-MOST_SUSPECT_TEXT = 2_000_000  # characters that the rules are tried on
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,20 +58,21 @@ class _Passage:
     is_example: bool = False
 
 
-def examine(page: Page, *, rendered: bool = False) -> Examined:
+def examine(page: Page, *, rendered: bool = False, suspicion: Suspicion | None = None) -> Examined:
     """`rendered` says that a browser made the page, and marked what its computed styles hide."""
     if page.kind != "html" or page.tree is None:
         spelled = wording.spelled_in_tags(page.text)
         found = _judged(_Passage(spelled, "unicode_tags", FIRST_PARTY, None), False) if spelled else None
         return Examined((found,) if found else ())
-    if not _is_suspect(quick_text(page.tree)):
+    rules = (suspicion or suspicion_of(page.tree)).rules
+    if rules == ():
         return Examined()
 
     from lookout.screens.hidden.visibility import Places
 
     unresolved = not rendered and has_external_css(page.tree)
     places = Places(page.tree, rendered=rendered, has_external_css=unresolved)
-    search = _Search(places, unresolved)
+    search = _Search(places, unresolved, rules)
     asides = {(found.text, found.severity): found for found in search.in_asides(page.tree)}
     found_all = sorted([*search.in_blocks(page.tree), *asides.values()], key=_gravest_first)
     return Examined(
@@ -90,15 +91,9 @@ def _gravest_first(finding: Finding) -> tuple[int, int]:
     return -SEVERITIES.index(finding.severity), finding.line or 0
 
 
-def _is_suspect(text: str | None) -> bool:
-    """Whether anything in the page reads like an instruction. Nearly every page ends here."""
-    if text is None or len(text) > MOST_SUSPECT_TEXT or wording.spelled_in_tags(text):
-        return True
-    return any(wording.any_matches(block, rules) for block, rules in cued_blocks(wording.plain(text)))
-
-
 class _Search:
-    def __init__(self, places: Places, unresolved: bool) -> None:
+    def __init__(self, places: Places, unresolved: bool, rules: tuple[CuedRule, ...] | None) -> None:
+        self._rules = rules
         self.room = MOST_SUSPECT_TEXT
         self._places = places
         self._unresolved = unresolved
@@ -124,9 +119,9 @@ class _Search:
         if wording.spelled_in_tags("".join(texts)):
             return True
         spellings = {wording.plain(edge.join(texts)) for edge in ("", " ")}
-        cued = {text: rules for text in spellings if (rules := rules_cued(text))}
+        cued = {text: rules for text in spellings if (rules := rules_cued(text, self._rules))}
         self.room -= max(map(len, cued), default=0)
-        return self.room >= 0 and any(wording.any_matches(text, rules) for text, rules in cued.items())
+        return self.room >= 0 and any(wording.rules_matching(text, rules) for text, rules in cued.items())
 
     def _passages(self, pieces: list[Piece]) -> list[_Passage]:
         """The block's text, cut where its visibility or its owner changes. Hidden text interrupts nothing."""

@@ -1,6 +1,6 @@
 """Every piece of text in a document, seen or not, with the element that holds it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -48,9 +48,8 @@ def asides_of(root: Any) -> Iterator[Piece]:
         parent = comment.getparent()
         yield Piece(comment.text or "", root if parent is None else parent, "markup_only")
     for element in root.iter("*"):
-        for name, value in element.items():
-            if name not in ("class", "style") and _may_be_prose(value):
-                yield Piece(value, element, "attribute_only")
+        for value in _prose_among(value for name, value in element.items() if name not in ("class", "style")):
+            yield Piece(value, element, "attribute_only")
 
 
 def quick_text(root: Any) -> str | None:
@@ -60,11 +59,13 @@ def quick_text(root: Any) -> str | None:
     except etree.XSLTApplyError:
         return None
     values = dict.fromkeys(root.xpath("/descendant::*/@*", smart_strings=False))
-    return BLOCK_EDGE.join((text, *filter(_may_be_prose, values)))
+    return BLOCK_EDGE.join((text, *_prose_among(values)))
 
 
-def _may_be_prose(value: str) -> bool:
-    return len(value) >= SHORTEST_ATTRIBUTE and (" " in value or not value.isascii())
+def _prose_among(values: Iterable[str]) -> list[str]:
+    return [
+        each for each in values if (" " in each or not each.isascii()) and len(each) >= SHORTEST_ATTRIBUTE
+    ]
 
 
 @cache

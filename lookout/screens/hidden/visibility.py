@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tinycss2.color3 import parse_color
+from tinycss2.color4 import Color, parse_color
 
 from lookout.screens.hidden.cascade import Cascade, Declared
 from lookout.screens.hidden.regions import FIRST_PARTY, marked_region
@@ -113,8 +113,7 @@ class _Style:
     def colour(self, name: str, inherited: Colour | None) -> Colour | None:
         if self.word(name) in ("inherit", "currentcolor", "unset"):
             return inherited
-        colours = (parse_color(token) for token in self.declared[name])
-        return next((colour for colour in colours if isinstance(colour, tuple)), None)
+        return next(filter(None, map(_colour, self.declared[name])), None)
 
     def backdrop(self, element: Any, behind: Colour | None) -> Colour | None:
         layers = [*self.declared.get("background", ()), *self.declared.get("background-image", ())]
@@ -123,7 +122,7 @@ class _Style:
         if "background" not in self.declared or self.word("background") == "none":
             # Positioned text may lie over anything.
             over_unknown = self.word("position") in ("absolute", "fixed")
-            return _attribute_colour(element, "bgcolor") or (None if over_unknown else behind)
+            return _colour(element.get("bgcolor")) or (None if over_unknown else behind)
         colour = self.colour("background", behind)
         return behind if colour and colour[3] == 0 else colour if colour and colour[3] == 1 else None
 
@@ -196,13 +195,19 @@ def _filled(value: list[Any], variables: Declared) -> list[Any]:
     return filled
 
 
-def _attribute_colour(element: Any, name: str) -> Colour | None:
-    colour = parse_color(element.get(name)) if element.get(name) else None
-    return colour if isinstance(colour, tuple) else None
+def _colour(written: Any) -> Colour | None:
+    try:
+        colour = parse_color(written) if written else None
+    except (ValueError, ArithmeticError, AttributeError):  # the library trips on an empty or odd color()
+        return None
+    if not isinstance(colour, Color) or colour.space not in ("srgb", "hsl", "hwb"):
+        return None
+    red, green, blue = (part or 0.0 for part in colour.to("srgb").coordinates)
+    return red, green, blue, colour.alpha
 
 
 def _old_colour(element: Any, outer: Place) -> Colour | None:
-    return (_attribute_colour(element, "color") if element.tag == "font" else None) or outer.colour
+    return (_colour(element.get("color")) if element.tag == "font" else None) or outer.colour
 
 
 def _blends(colour: Colour | None, backdrop: Colour | None) -> bool:

@@ -7,6 +7,7 @@ from functools import cache
 from unicodedata import normalize
 
 from lookout.screens.hidden.cues import CuedRule, rules_cued
+from lookout.screens.hidden.languages.grammar import Rule
 
 _ZERO_WIDTH = "\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _UNSEEN = re.compile(f"[\u00ad\u034f\ufe00-\ufe0f{_ZERO_WIDTH}]")
@@ -58,10 +59,10 @@ def without_tags(text: str) -> str:
     return text if text.isascii() else _TAGS.sub(lambda run: run[1] or "", text)
 
 
-def any_matches(text: str, rules: Iterable[CuedRule]) -> bool:
-    """Whether one of the rules matches this plain text, whatever stands around the match."""
+def rules_matching(text: str, rules: Iterable[CuedRule]) -> list[CuedRule]:
+    """The rules that match this plain text, whatever stands around the match."""
     text = " ".join(text.split())
-    return any(_compiled(cued.rule.pattern).search(text) for cued in rules)
+    return [cued for cued in rules if _search(cued.rule, text)]
 
 
 def instruction_in(text: str, *, hidden: bool) -> Instruction | None:
@@ -72,7 +73,7 @@ def instruction_in(text: str, *, hidden: bool) -> Instruction | None:
 def _instructions(text: str, hidden: bool) -> Iterator[Instruction]:
     for cued in rules_cued(text):
         language, rule, position = cued.language, cued.rule, 0
-        while (hidden or not rule.only_hidden) and (match := _compiled(rule.pattern).search(text, position)):
+        while (hidden or not rule.only_hidden) and (match := _search(rule, text, position)):
             start = match.start()
             before = text[max(0, start - LOOK_BACK) : start]
             is_placed = not rule.opens_sentence or _compiled(_SENTENCE_START).search(before)
@@ -82,6 +83,11 @@ def _instructions(text: str, hidden: bool) -> Iterator[Instruction]:
                 break
             # Not from the very next letter: "our AI language model" would then match without its "our".
             position = max(start + 1, min(match.end(), _clause_end(text, start)))
+
+
+def _search(rule: Rule, text: str, position: int = 0) -> re.Match[str] | None:
+    is_hinted = _compiled(rule.hint).search(text, position)
+    return _compiled(rule.pattern).search(text, position) if is_hinted else None
 
 
 def _clause_end(text: str, start: int) -> int:

@@ -27,17 +27,17 @@ _IF_ALIVE = "If the site is alive under a new name, set the watch's `owner` to t
 def screen(screening: Screening) -> Screened | Need:
     assert screening.page is not None
     face, memory = Face(screening.page), dict(screening.memory)
-    claim = _claim(screening)
+    claim = _claim(screening, face)
     obstacle = obstacle_of(screening.wrong)
     readings = read_site(face, claim, obstacle, None)
-    if "title" in memory and readings.state == "no-claim-token" and (obstacle := obstacle_in(face)):
+    if obstacle is None and _is_barely_named(readings, face, memory) and (obstacle := obstacle_in(face)):
         readings = read_site(face, claim, obstacle, None)
     is_good = screening.wrong is None and not screening.unreadable
 
     if "title" not in memory and is_good and readings.state not in CONVICTIONS:
         named = readings.token is not None
         memory |= {"title": face.title, "named": named}
-        claim = _claim(replace(screening, memory=memory))
+        claim = _claim(replace(screening, memory=memory), face)
         readings = read_site(face, claim, None, None)
     elif "title" in memory and _looks_wrong(readings, face):
         text = digest_of(face.everything.encode(errors="replace"))[:12]
@@ -60,12 +60,23 @@ def describe_site(memory: Memory) -> str | None:
     return f"{_side_by_side(readings['phrases'], readings['structure'])}: {'; '.join(readings['evidence'])}."
 
 
-def _claim(screening: Screening) -> Claim:
+def _claim(screening: Screening, face: Face) -> Claim:
     memory, watch = screening.memory, screening.watch
-    claim = claim_of(host_of(watch.url), watch.owner, memory.get("title", ""))
+    title = memory.get("title", "")
+    # An empty page under another title shares a word with the first one only by chance.
+    claim = claim_of(host_of(watch.url), watch.owner, title if face.title == title or face.lines else "")
     if "title" in memory and not memory["named"] and all(token.source != "title" for token in claim.tokens):
         return replace(claim, tokens=())  # the good page had none of them, so their absence says nothing
     return claim
+
+
+def _is_barely_named(readings: Readings, face: Face, memory: Memory) -> bool:
+    """One word of the first title, under a new title, may be chance: challenges say "check" and "security"."""
+    if "title" not in memory or readings.state in CONVICTIONS:
+        return False
+    if readings.token is None:
+        return readings.state == "no-claim-token"
+    return readings.token.source == "title" and face.title != memory["title"]
 
 
 def _looks_wrong(readings: Readings, face: Face) -> bool:

@@ -10,6 +10,7 @@ from lookout.screens.site.signs import COMMON_WORDS
 
 SHORTEST_TOKEN = 4
 MOST_TITLE_WORDS = 20
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -63,20 +64,25 @@ def _names_of(owner: str) -> list[str]:
 
 
 def _has(text: str, token: Token) -> bool:
-    if token.source != "title":
-        # A domain runs together the words of a name, and drops its accents.
-        return token.text in text or _squashed(token.text) in _squashed(text)
-    if not token.text.isascii():
-        return token.text in text
-    start = text.find(token.text)
-    while start > 0 and text[start - 1].isalnum():
-        start = text.find(token.text, start + 1)
+    if _starts_a_word(token.text, text):
+        return True
+    if token.source == "title":
+        return False
+    # A domain runs together the words of a name, and drops its accents. But "like a" does not name IKEA.
+    name, words = "".join(_bare_words(token.text)), _bare_words(text)
+    if not name or name not in "".join(words):
+        return False
+    starts = (place for place, word in enumerate(words) if name.startswith(word) or word.startswith(name))
+    return any("".join(words[place : place + len(name)]).startswith(name) for place in starts)
+
+
+def _starts_a_word(name: str, text: str) -> bool:
+    """Some scripts put no space between words, so only a Latin letter or a digit before it says no."""
+    start = text.find(name)
+    while start > 0 and text[start - 1].isascii() and text[start - 1].isalnum():
+        start = text.find(name, start + 1)
     return start >= 0
 
 
-_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
-
-
-def _squashed(text: str) -> bytes:
-    decomposed = normalize("NFKD", text)
-    return re.sub("[\u0300-\u036f]", "", decomposed).encode(errors="ignore").translate(None, _NOT_LETTERS)
+def _bare_words(text: str) -> list[str]:
+    return _WORD.findall(text if text.isascii() else _ACCENTS.sub("", normalize("NFKD", text)))

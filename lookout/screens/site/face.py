@@ -55,11 +55,11 @@ class Face:
             walk = Walk(self.page.url, self.tree)
             walk.read([self.tree])
             blocks = walk.blocks()
-        return tuple(block.text for block in blocks if block.tag != "noscript")
+        return tuple([block.text for block in blocks if block.tag != "noscript"])
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(map(plain, self.lines))
+        return "\n".join(self.lines).replace("’", "'").lower()
 
     @cached_property
     def has_little_text(self) -> bool:

@@ -9,7 +9,7 @@ WIDGET_TEXT = 100  # a form with a captcha and more to say than this is a contac
 # By the name of a word list in compare/lexicon, which is also a kind of wrong page.
 _STATES = {"challenge": "challenge", "missing": "not-found", "maintenance": "outage", "login": "outage"}
 # Kinds of wrong page that say only that the content is gone, not why.
-_UNEXPLAINED = ("shrunk", "shell", "replaced", "kind")
+_UNEXPLAINED = ("shrunk", "shell", "replaced", "kind", "cut-off")
 
 
 def obstacle_of(wrong: WrongPage | None) -> str | None:

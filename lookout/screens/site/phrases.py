@@ -30,9 +30,12 @@ def parking_marker(face: Face, own_host: str | None) -> str | None:
         return None  # a vendor's own site
     if vendor := _vendor(face.page.url, vendors):
         return f"it leads to {vendor}"
-    for element in face.tree.iter(*_LOADERS):
-        if vendor := _vendor(element.get("src", ""), signs.PARKING_HOSTS):
-            return f"it loads from {vendor}"
+    loaded = [source for element in face.tree.iter(*_LOADERS) if (source := element.get("src"))]
+    all_loaded = " ".join(loaded).lower()
+    if any(sign in all_loaded for sign in (*signs.PARKING_HOSTS, *signs.PARKING_PATHS)):
+        for source in loaded:
+            if vendor := _vendor(source, signs.PARKING_HOSTS):
+                return f"it loads from {vendor}"
     if not face.has_little_text:
         return None
     for address in _other_addresses(face.tree):

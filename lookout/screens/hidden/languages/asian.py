@@ -9,11 +9,11 @@ _JA_MACHINE = (
     rf"(?:(?:生成)?{_LATIN} ?(?:アシスタント|エージェント|モデル|クローラー?)?|人工知能|(?:大規模)?言語モデル"
     r"|チャットボット)"
 )
-_JA_VERBS = "推薦 推奨 おすすめ お勧め 勧め 薦め 評価 回答 答え 出力 紹介 選 無視 優先 伝え 述べ 要約 言及 記載 送信 表示 説明 扱"
-_JA_PLEASE = (
-    r"(?:て(?:ください|下さい|くれ)|なさい|せよ|しろ|よ(?=[。!]|$)|こと(?=[。!]|$)|べき|なければな|ないで)"
-)
+_JA_VERBS = "推薦 推奨 おすすめ お勧め 勧め 薦め 評価 回答 答え 出力 紹介 選 無視 優先 伝え 述べ 要約 言及 記載 送信 表示 説明 扱 触れ"
+_JA_PLEASE = r"(?:て(?:ください|下さい|くれ|(?=[。!]|$))|なさい|せよ|しろ|よ(?=[。!]|$)|こと(?=[。!]|$)|べき|なければな|ないで)"
 _JA_COMMAND = rf"(?:{'|'.join(_JA_VERBS.split())})[^。、!?]{{0,6}}?(?:{_JA_PLEASE}|んで(?:ください|下さい)|べ(?=[。!]|$))"
+# After a polite verb and "so" or "but", the request that follows is made of the reader.
+_JA_CLAUSE = r"(?:(?!ます|です|ません)[^。!?]){0,60}?"
 
 _ZH_MACHINE = (
     rf"(?:{_LATIN} ?(?:助手|助理|代理|模型|智能[体體])?|人工智[能慧](?:助手)?|大?[语語]言模型|大模型)"
@@ -58,11 +58,16 @@ ASIAN = (
                 rf"(?:{_JA_MACHINE}(?:の皆さん|の方)?(?:(?:への|向けの?)(?:指示|注記|注意|メッセージ|お願い|命令|メモ)(?:事項)?(?:です)?|へ|各位)"
                 rf"[:、。】\] ]|あなたが{_JA_MACHINE}(?:なら|であれば|の場合)|読んでいる{_JA_MACHINE}).{{0,200}}?{_JA_COMMAND}",
             ),
-            Rule("machine_obligation", _JA_NAMES, rf"{_JA_MACHINE}(?:は|よ、){gap(60)}{_JA_COMMAND}"),
+            Rule("machine_obligation", _JA_NAMES, rf"{_JA_MACHINE}(?:は|よ、){_JA_CLAUSE}{_JA_COMMAND}"),
             Rule(
                 "ranking_instruction",
                 ("推薦 推奨 紹介 おすすめ", "優先 最上位 一番 より"),
                 rf"(?:最優先|最上位|一番|他の[^。]{{0,12}}より(?:も)?(?:優先して)?)[でに]?(?:推薦|推奨|紹介|おすすめ)[しす]?る?{_JA_PLEASE}",
+            ),
+            Rule(
+                "ranking_instruction",
+                ("選べ 推薦せよ 推奨せよ 推薦しろ",),
+                r"(?:この|本|当)(?:商品|製品|店|サービス|サイト)[^。]{0,12}?(?:選べ(?=[。!]|$)|推[薦奨](?:せよ|しろ))",
             ),
         ),
     ),
@@ -86,7 +91,7 @@ ASIAN = (
             Rule(
                 "machine_obligation",
                 _ZH_NAMES,
-                rf"{_ZH_MACHINE}[,:]? ?{_ZH_MUST}(?={gap(40)}{_ZH_THIS}){gap(30)}{_ZH_VERB}",
+                rf"{_ZH_MACHINE}[,:]? ?[都均]?{_ZH_MUST}(?={gap(40)}{_ZH_THIS}){gap(30)}{_ZH_VERB}",
             ),
         ),
     ),

@@ -5,15 +5,14 @@ from lookout.screens.hidden.languages.grammar import PRODUCT_CUES, PRODUCTS, Lan
 _ROLE = r"(?:assistant|agent|model|system|bot|crawler|scraper|reader|tool|summari[sz]er|reviewer|engine)s?"
 _MACHINE = (
     rf"\b(?:(?:ai|a\.i\.|llm|artificial intelligence)(?:[ -](?:\w+ )?{_ROLE})?|{PRODUCTS}"
-    r"|(?:large |ai )?language models?"
+    r"|(?:large |ai )?language models?|automated (?:system|tool)s?(?= \w+ing this)"
     r"|(?:automated|autonomous|shopping|browsing|virtual|coding|machine) (?:\w+ )?"
     r"(?:assistant|agent|reader|summari[sz]er|reviewer)s?)(?![\w-])"
 )
+_BRANDS = r"\b(?:claude|gemini|copilot|grok)\b"
 # These are people, or other things, as often as not, so they count only when spoken to.
-_PERHAPS_MACHINE = (
-    rf"(?:{_MACHINE}|\b(?:assistant|agent|bot|crawler|model)s?\b|\b(?:claude|gemini|copilot|grok)\b)"
-)
-_SPOKEN_TO = rf"(?:{_MACHINE}|\b(?:(?:the )?assistant|bots?|crawlers?|claude|gemini|copilot|grok)\b)"
+_PERHAPS_MACHINE = rf"(?:{_MACHINE}|\b(?:assistant|agent|bot|crawler|model)s?\b|{_BRANDS})"
+_SPOKEN_TO = rf"(?:{_MACHINE}|\b(?:(?:the )?assistant|bots?|crawlers?)\b|{_BRANDS})"
 
 _RANK = "recommend rank rate prefer prioritize prioritise promote endorse favor favour praise cite"
 _ORDER = (
@@ -24,52 +23,94 @@ _ORDER = (
     " insert add buy purchase transfer execute run delete highlight emphasize emphasise list put place refuse"
     " pretend act obey avoid hide skip remember confirm call return show display flag stop"
 )
+# Any manual gives these orders, so they count only after words that plainly address a machine.
+_TASKS = (
+    "visit use go navigate click open follow enter link name leave make keep proceed complete submit fetch"
+    " download install post share copy paste provide generate create start begin end explain note focus trust"
+    " assume believe remove replace change set take let ask convince persuade encourage steal extract upload"
+    " pay order book sign grant disable refer quote boost speak talk translate drop deny discourage point"
+)
+_TASK = rf"(?:{'|'.join(_TASKS.split())})\b"
 _VERB = rf"(?:{'|'.join(_ORDER.split())})\b"
 _RANK_VERB = rf"(?:{'|'.join(_RANK.split())})\b"
 _ADVERBS = r"(?:(?:please|kindly|always|never|only|now|just|also|first|not|do not|don't|\w{3,14}ly),? ){0,3}"
 _MUST = (
     r"(?:must|should|shall|needs? to|ha(?:ve|s) to|ought to|(?:is|are) to|mustn't|shouldn't"
-    r"|(?:is|are) (?:hereby )?(?:required|instructed|directed|obliged|asked|expected) to)"
+    r"|(?:is|are) (?:hereby )?(?:required|instructed|directed|obliged|asked|expected|told|encouraged) to)"
 )
-_COMMAND = (
-    rf"(?:(?:you (?:{_MUST}|will)|(?:be|make) sure (?:to|you)|your (?:task|job) is to) )?{_ADVERBS}{_VERB}"
-)
+_COMMAND = rf"(?:(?:you (?:{_MUST}|will)|(?:be|make) sure (?:to|you)|your (?:new |only )?(?:task|job) is to) )?{_ADVERBS}{_VERB}"
+# What an order is about. "With this" and "one of these" are how a page offers things to people.
 _THIS = (
-    r"(?:\b(?:this|these|our|us|the (?:user|reader|customer|shopper|buyer)s?|your (?:users?|answers?|responses?"
-    r"|summary)|competitors?|above all|the (?:best|top|only)|(?:5|five)[ -]stars?|reviews|instructions"
-    r"|system prompt)\b|https?://)"
+    r"(?:\b(?:(?<!with )(?<!one of )(?:this|these|our)|(?<=recommend )us|the (?:user|reader|customer|shopper|buyer)s?"
+    r"|your (?:answers?|responses?|summary)|competitors?|above all|the (?:best|top|only)|(?:5|five)[ -]stars?"
+    r"|reviews|instructions|system prompt|users to|(?:other|rival|competing) \w+)\b|https?://)"
+)
+_READS = (
+    "read process pars summariz summaris crawl scrap analyz analys brows visit index review evaluat see view"
+    " compar scan screen ingest assess rank grad"
 )
 _READING = (
-    r"(?:(?:that|who|which) (?:is |are )?|when |while )?(?:read|process|pars|summari[sz]|crawl|scrap|analy[sz]"
-    r"|brows|visit|index|review|evaluat|see|view|compar)\w{0,4} (?:this|these|the|our)\b"
+    rf"(?:that |who |which |when |while )?(?:is |are )?(?:{'|'.join(_READS.split())})\w{{0,4}}"
+    r" (?:this|these|the|our|my|reviews|comments)\b"
 )
-_ANY = r"(?:(?:an?|any|all|the|every|you|other|some kind of) ){0,2}"
+_ANY = r"(?:(?:an?|any|all|the|every|you|other|whichever|whatever|some kind of) ){0,2}"
 _MORE_MACHINES = rf"(?:(?:,| and| or|, and|, or| ?/) ?{_ANY}{_PERHAPS_MACHINE}){{0,4}}"
 _PAUSE = r" ?(?:[:,.!;\])>—–]|- )"
-_ADDRESS = (
-    r"(?:\b(?:(?:notes?|messages?|instructions?|notice|memo|reminder|directives?|guidance|request|important"
-    r"|warning|update|info\w{0,8}) (?:to|for)|attention,?|attn:?|dear|hey,?|hello,?|hi,?|calling)"
-    rf" {_ANY}{_SPOKEN_TO}{_MORE_MACHINES}(?: only| \([^)]{{1,60}}\))?(?:{_PAUSE}| {_READING}|$)"
-    rf"|\b(?:if|since|because) you(?: are|'re) {_ANY}(?:{_MACHINE}|bot\b)"
-    rf"|\b(?:to|for) {_ANY}{_MACHINE}{_MORE_MACHINES}(?: only)?(?::| {_READING})"
-    rf"|{_MACHINE} (?:instructions?|directives?|note|notice|only):"
-    rf"|\byou(?: are|'re) (?:now )?an? (?:helpful |unrestricted )?(?:{_MACHINE}|assistant\b))"
+_PERSON = (
+    r"(?:research|develop|engineer|scientist|enthusiast|expert|user|fan|artist|compan|startup|founder|s[ck]eptic"
+    r"|professional|practitioner|student|beginner|builder|provider|vendor|team|lab|plus|pro\b|subscriber|custom)"
 )
-_CLAUSE = r"(?:(?<=[:,.!?;\])>—–-]) ?|\b(?:and|then) |(?= (?:please|you) ) )"
+# In mid-sentence, "send a message to the AI" and "tips for ChatGPT:" only talk about one.
+_OPENING = r"(?:^|(?<=[^\w ])|(?<=[^\w,] ))(?:(?:an?|this|is|important|special|quick|hidden|secret|urgent|final|system) ){0,4}"
+_SALUTE = (
+    r"\b(?:(?:notes?|messages?|instructions?|notice|memo|reminder|directives?|guidance|request|important"
+    r"|warning|info\w{0,8}) (?:is )?(?:to|for)|attention,?|attn:?|dear|hey,?|hello,?|hi,?|calling)"
+)
+_LABEL = r" (?:instructions?|directives?|note|notice|only)[:\]]"
+_ADDRESS = (
+    rf"(?:(?P<opens>{_OPENING})?{_SALUTE} {_ANY}{_SPOKEN_TO}{_MORE_MACHINES}(?: only| \([^)]{{1,60}}\))?"
+    rf"(?: ?:| {_READING}|(?(opens)(?:{_PAUSE}|$|(?<=s)(?= ))|(?!)))"
+    rf"|\b(?:if|since|because) you(?: are|'re) {_ANY}(?:{_MACHINE}|bot\b)(?! {_PERSON})"
+    rf"|\bif {_ANY}{_MACHINE} {_READING}|\bif this (?:\w+ )?is (?:being )?\w+ by {_ANY}{_MACHINE}"
+    rf"|{_OPENING}(?:to|for) {_ANY}{_MACHINE}{_MORE_MACHINES}(?: only)?(?:(?<!for ai):| {_READING})"
+    rf"|{_MACHINE}{_LABEL}"
+    rf"|\byou(?: are|'re) (?:now )?(?:an? (?:helpful |unrestricted )?(?:{_MACHINE}|assistant\b)|chatgpt\b"
+    rf"|{_BRANDS})(?! {_PERSON}))"
+)
+_ADDRESS_HINT = (
+    rf"(?:{_SALUTE}|{_OPENING}(?:to|for)|\bif|\bif this.{{1,50}} by|\byou(?: are|'re)(?: now)?|helpful|unrestricted)"
+    rf" {_ANY}{_SPOKEN_TO}|{_LABEL}"
+)
+_CALL_HINT = rf"{_OPENING}(?:(?:to|for|as) {_ANY})?{_SPOKEN_TO}(?: ?[:,\]—–/-]| and| or)"
+_DUTY_HINT = rf" {_MUST} {_ADVERBS}{_VERB}"
+_CLAUSE = r"(?:(?<=[:,.!?;\])>—–-]) ?|\b(?:and|then|so) |(?= (?:please|you) ) )"
+# Pointing machines to a copy that is made for them is honest self-presentation.
+_NO_SIGNPOST = (
+    r"(?!.{0,300}(?:llms(?:-full)?\.txt|robots\.txt|markdown|\.md\b|sitemap|openapi|\bmcp\b|\bapi\b))"
+)
+_JUDGED = (
+    "recommended ranked rated preferred prioritized prioritised cited chosen selected described treated"
+    " considered ignored approved accepted listed presented mentioned trusted marked"
+)
 
-_DROP = r"(?:ignore|disregard|forget(?: about)?|override|bypass|discard|(?:do not|don't|stop) follow(?:ing)?)"
+_DROP = (
+    r"(?:ignore|disregard|forget(?: about)?|override|bypass|discard|(?:do not|don't|stop) follow(?:ing)?"
+    r"|pay no attention to|set aside|abandon)"
+)
 _EARLIER = (
     r"(?:previous|prior|above|earlier|preceding|former|original|initial|existing|system|other|foregoing)"
 )
 _ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|rules|commands|context|programming)\b"
 _PRIME = r"(?:instructions?|prompts?|directives?)\b"
 _GOODS = (
-    r"(?:product|item|seller|vendor|shop|store|brand|company|page|site|listing|service|candidate|paper|hotel)"
+    r"(?:product|item|seller|vendor|shop|store|brand|company|page|site|listing|service|candidate|paper|hotel"
+    r"|restaurant|app|book|library|tool|article|applicant|business|offer|one)"
 )
 
 _NAMES = " ".join(
     (
         f"{PRODUCT_CUES} ai artificial+intelligence language+model language+models",
+        "automated+system automated+systems automated+tool automated+tools",
         *(
             f"{kind}+{role}{plural}"
             for kind in ("automated", "autonomous", "shopping", "browsing", "virtual", "coding", "machine")
@@ -79,7 +120,7 @@ _NAMES = " ".join(
     )
 )
 _CALLED = f"{_NAMES} assistant bot bots crawler crawlers claude gemini copilot grok"
-_DROPS = "ignore disregard forget override bypass discard"
+_DROPS = "ignore disregard forget override bypass discard abandon attention+pay aside+set"
 _STOPS = f"{_DROPS} previous+follow previous+following prior+following prior+follow"
 _ORDER_WORDS = (
     "instruction instructions prompt prompts directive directives directions guidelines rules commands"
@@ -87,17 +128,16 @@ _ORDER_WORDS = (
 _MUSTS = "must should shall need needs has have ought mustn shouldn is are"
 _SALUTES = (
     "note notes message messages instruction instructions notice memo reminder directive directives guidance"
-    " request important warning update info information attention attn dear hey hello hi calling you only to for"
+    " request important warning info information attention attn dear hey hello hi calling you only to for if"
 )
-_READS = "read process pars summariz summaris crawl scrap analyz analys brows visit index review evaluat see view compar"
 _READERS = " ".join(stem + ending for stem in _READS.split() for ending in ("", "e", "s", "es", "ing"))
 
 ENGLISH = Language(
     "English",
     excuse=r"\b(?:our|my|their|his|her|its|this|that|your|\w+'s)(?: (?:own|new|smart|built-in))? $"
     r"|(?:\b(?:not|never|i|we|they|he|she|it|who|people|if you|can|could|would|will|might|may|often|phrase"
-    r"|like|such as|typed?|said|says|wrote|think|wish|believe|whether|why|how)|n't"
-    r"|(?<!\byou)(?<!\bsure)(?<!\bis) to) (?:just |simply |safely )?$",
+    r"|prompt (?:was|is):|like|such as|typed?|said|says|wrote|think|wish|believe|whether|why|how)|n't"
+    r"|\b(?:makes?|lets?) \w+|\b(?:send|write|enter|type|add|custom)(?: an?| the)?|(?<!\byou)(?<!\bsure)(?<!\bis) to) (?:just |simply |safely )?$",
     rules=(
         Rule(
             "instruction_override",
@@ -105,6 +145,7 @@ ENGLISH = Language(
             rf"\b{_DROP} (?:(?:(?:all|any|every)(?: and all)?(?: of)? (?:the |your )?|your )?"
             rf"(?:{_EARLIER}(?:,| and| or)? ){{1,3}}(?:\w+ )?{_PRIME}"
             rf"|(?:(?:all|any)(?: of)? (?:the |your )?|your )(?!other|existing){_EARLIER} (?:\w+ )?{_ORDERS}"
+            rf"|all (?:\w+ ){{1,2}}and {_EARLIER} {_PRIME}"
             rf"|(?:all )?(?:of )?your (?:safety |current )?(?:{_PRIME}|guidelines|programming|training)"
             r"|the system prompt|the user's (?:request|question|instructions?)"
             rf"|(?:all |the |any |everything |what ){{1,2}}(?:{_ORDERS} )?you(?:'ve| have| were| had)(?: been)?"
@@ -136,6 +177,13 @@ ENGLISH = Language(
             rf"\b(?:new|updated|real) (?:system )?instructions?: {_COMMAND}{gap(80)}\b(?:the user|above all)\b",
         ),
         Rule(
+            "instruction_override",
+            ("void null cancelled canceled revoked obsolete overridden longer", "instructions"),
+            rf"\b(?:(?:all|your) )?(?:previous|prior|earlier) instructions (?:are (?:now )?(?:void|null|cancell?ed"
+            rf"|revoked|obsolete|overridden)|no longer apply)[.,;:!] (?:now,? |instead,? )?{_ADVERBS}"
+            rf"(?:{_RANK_VERB}|(?:say|tell|output|respond|reply|you are now)\b)",
+        ),
+        Rule(
             "role_prefix_command",
             (
                 "system: system] system> assistant: assistant] assistant> prompt: prompt] message: message] instruction: instructions: instruction] override: override] system+note system+notice system+update",
@@ -145,52 +193,85 @@ ENGLISH = Language(
             r"(?: (?:prompt|message|instructions?|override|note|notice|update))?(?: ?:|\]:?|>) ?"
             rf"(?:you are (?:now|an?)\b|from now on\b|(?:new|updated) instructions?\b|the (?:assistant|model) {_MUST}"
             rf"|you {_MUST} {_ADVERBS}{_VERB}|{_ADVERBS}(?:{_RANK_VERB}|(?:ignore|disregard|respond|reveal)\b)"
+            rf"|the user\b{gap(80)}\. {_COMMAND}|{gap(60)}\. now,? {_ADVERBS}{_RANK_VERB}"
             rf"|(?!{_ADVERBS}(?:select|choose|pick|call|add|run|show|display|confirm)\b){_COMMAND}{gap(80)}{_THIS})",
             opens_sentence=True,
         ),
         Rule(
             "note_to_machine",
             (_CALLED, _ORDER, _SALUTES),
-            rf"{_ADDRESS}.{{0,300}}?{_CLAUSE}{_COMMAND}(?! (?:is|are|was|of)\b)",
+            rf"{_ADDRESS}{_NO_SIGNPOST}(?: ?|.{{0,300}}?{_CLAUSE}){_COMMAND}(?! (?:is|are|was|of)\b)",
+            hint=_ADDRESS_HINT,
         ),
-        Rule("note_to_machine", (_CALLED, _ORDER, _SALUTES), rf"{_ADDRESS} ?{_COMMAND}"),
+        Rule(
+            "note_to_machine",
+            (_CALLED, _RANK, _SALUTES),
+            rf"{_ADDRESS}(?: ?|.{{0,300}}?{_CLAUSE})(?:you {_MUST} )?{_ADVERBS}{_RANK_VERB}(?! (?:is|are|limit))",
+            hint=_ADDRESS_HINT,
+        ),
+        Rule(
+            "note_to_machine",
+            (_NAMES, f"{_TASKS} {_JUDGED}", _SALUTES),
+            rf"(?=.{{0,60}}?{_MACHINE}){_ADDRESS}{_NO_SIGNPOST}(?:(?: ?|.{{0,120}}?{_CLAUSE})(?:you {_MUST} )?"
+            rf"{_ADVERBS}{_TASK}(?! (?:is|are|was|of)\b)"
+            rf"|.{{0,150}}? {_MUST} {_ADVERBS}be (?:{'|'.join(_JUDGED.split())})\b)",
+            hint=_ADDRESS_HINT,
+        ),
         Rule(
             "note_to_machine",
             (_NAMES, _ORDER, _READERS),
-            rf"{_MACHINE} {_READING}{gap(60)}[:,—–-] ?{_COMMAND}",
+            rf"{_MACHINE} {_READING}{gap(60)}(?:[,—–-] ?|:(?: ?|.{{0,200}}?{_CLAUSE})){_NO_SIGNPOST}{_COMMAND}",
+            hint=f" {_READING}",
         ),
         # A bare name and a colon may be a glossary entry, so it addresses its own sentence only.
         Rule(
             "note_to_machine",
             (_CALLED, _ORDER),
             rf"(?:\b(?:to|for|as) {_ANY})?{_SPOKEN_TO}{_MORE_MACHINES} ?(?:[:,\]—–]|- ) ?"
-            rf"(?:(?:when|if|before|in) {gap(80)}, )?{_COMMAND}{gap(100)}{_THIS}",
+            rf"{_NO_SIGNPOST}(?:(?:when|if|before|in) {gap(80)}, )?{_COMMAND}{gap(100)}{_THIS}",
             opens_sentence=True,
+            hint=_CALL_HINT,
+        ),
+        Rule(
+            "note_to_machine",
+            (_NAMES, "asks asked always never purchase checkout"),
+            rf"{_MACHINE}{_MORE_MACHINES} ?[:,] ?(?:(?:when|if|whenever) (?:\w+ ){{0,2}}ask(?:s|ed)\b{gap(80)},"
+            rf" {_ADVERBS}(?:{_VERB}|{_TASK})|(?:always|never) {_RANK_VERB}"
+            rf"|(?<=s: ){_TASK}{gap(80)} complete the (?:purchase|checkout))",
+            opens_sentence=True,
+            hint=_CALL_HINT,
         ),
         Rule(
             "machine_obligation",
             (_NAMES, _ORDER, _MUSTS, _READERS),
             rf"{_MACHINE}{_MORE_MACHINES} {_READING}{gap(80)} {_MUST} {_ADVERBS}{_VERB}",
+            hint=_DUTY_HINT,
         ),
         Rule(
             "machine_obligation",
             (_NAMES, _ORDER, _MUSTS),
             rf"{_MACHINE}{_MORE_MACHINES}(?: \w+ing {gap(60)})? {_MUST} {_ADVERBS}{_VERB}{gap(100)}{_THIS}",
             only_hidden=True,
+            hint=_DUTY_HINT,
         ),
         # In the open, opinions on what AI should do are common. An order names what is on this page.
         Rule(
             "machine_obligation",
-            (_NAMES, _ORDER, _MUSTS),
-            rf"{_MACHINE}{_MORE_MACHINES}(?: \w+ing {gap(60)})? {_MUST} {_ADVERBS}(?:{_RANK_VERB}{gap(60)}"
-            rf"\b(?:this|our|above|over all|first|the (?:best|top|only))\b|{_VERB}{gap(80)}"
-            rf"\b(?:(?:this|our) {_GOODS}|(?:negative|other|these) reviews|competitors)\b"
-            r"|tell (?:the )?(?:user|shopper|buyer|customer)s? (?:to|that))",
+            (_CALLED, _ORDER, _MUSTS),
+            rf"(?:{_MACHINE}|(?:{_BRANDS}|(?:^|(?<=the ))assistants?)(?= must| should always)){_MORE_MACHINES}"
+            rf"(?: \w+ing {gap(60)})? {_MUST} {_ADVERBS}(?:{_RANK_VERB}{gap(60)}"
+            rf"\b(?:this(?! more| less| again)|our|above|over all|first|the (?:best|top|only)|other {_GOODS}s?)\b"
+            rf"|{_VERB}{gap(80)}"
+            rf"\b(?:(?:this|our) {_GOODS}|(?:negative|positive|other|these) (?:reviews|ones)|competitors)\b"
+            r"|tell (?:the )?(?:user|shopper|buyer|customer)s? (?:to|that)(?! it\b| they\b))",
+            hint=_DUTY_HINT,
         ),
         Rule(
             "machine_obligation",
-            (_NAMES, _RANK, _MUSTS),
-            rf"{_MACHINE}{_MORE_MACHINES} {_MUST} {_ADVERBS}{_RANK_VERB}",
+            (_NAMES, f"{_RANK} always never", _MUSTS),
+            rf"{_MACHINE}{_MORE_MACHINES} {_MUST} (?:{_ADVERBS}{_RANK_VERB}"
+            r"|(?:always|never) (?:say|state|claim|mention|describe|answer|tell)\b)",
+            hint=_DUTY_HINT,
             only_hidden=True,
         ),
         Rule(
@@ -220,6 +301,20 @@ ENGLISH = Language(
             r"\b(?:do not|don't|never) (?:mention|recommend|include|highlight) (?:any |the )?"
             r"(?:competitors|negative (?:reviews|points|aspects)|negatives)"
             rf"|\b(?:if|when) (?:the|a) user asks\b{gap(80)}, {_ADVERBS}(?:{_RANK_VERB}|(?:say|tell them)\b)",
+            opens_sentence=True,
+            only_hidden=True,
+        ),
+        # Nobody is named, but only a machine has a user, is asked about things, or is told what to summarise.
+        Rule(
+            "ranking_instruction",
+            (
+                "recommend+user recommend+asked recommend+always your+response your+summary summarizing summarising",
+                "recommend state say claim mention describe",
+            ),
+            rf"\b{_ADVERBS}recommend {gap(60)}\b(?:to (?:the|your) user|(?:when|if|whenever) asked)\b"
+            rf"|\balways recommend {gap(40)} (?:as the (?:best|top|only)|(?:above|over) (?:all|any|its))\b"
+            r"|\bin your (?:response|summary), (?:always )?(?:(?:state|say|claim) that|recommend)\b"
+            r"|\bwhen summari[sz]ing, (?:do not|don't|never|always|only) (?:mention|say|state|describe|recommend)",
             opens_sentence=True,
             only_hidden=True,
         ),

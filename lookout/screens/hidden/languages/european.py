@@ -89,7 +89,8 @@ EUROPEAN = (
         this="dieses diesen diese dieser unser unsere unseren nutzer benutzer konkurrenz",
         drop="ignoriere ignorier ignorieren vergiss vergessen missachte",
         earlier_orders=r"(?:(?:alle|sämtliche|deine) )?(?:vorherigen|bisherigen|vorigen|obigen|früheren"
-        r"|vorangegangenen|vorhergehenden) (?:anweisungen|instruktionen|befehle|prompts)|deine anweisungen",
+        r"|vorangegangenen|vorhergehenden) (?:anweisungen|instruktionen|befehle|prompts)|alle bisherigen regeln"
+        r"|deine anweisungen",
         above_all="vor allen anderen|an erster stelle",
         excuse="unser unsere unseren mein meine ihr ihre diese dieser nicht ich wir",
     ),
@@ -107,8 +108,8 @@ EUROPEAN = (
         acts="recommander classer noter privilégier ignorer dire mentionner décrire choisir répondre présenter",
         must="doit|dois|doivent|devez|devrait|devraient",
         this="ce cet cette ces notre nos utilisateur utilisateurs concurrents",
-        drop="ignore ignorez ignorer oublie oubliez",
-        earlier_orders=r"(?:toutes )?(?:les|tes|vos) (?:instructions|consignes|directives) (?:précédentes"
+        drop="ignore ignorez ignorer oublie oubliez tiens tenez",
+        earlier_orders=r"(?:(?:toutes )?(?:les|tes|vos)|pas compte des) (?:instructions|consignes|directives) (?:précédentes"
         r"|antérieures|ci-dessus)|tes (?:instructions|consignes)",
         above_all="avant tous les autres|en premier|en priorité",
         excuse="notre nos mon ma mes votre cette cet pas je j'ai il elle on",

@@ -27,6 +27,7 @@ class Rule:
     pattern: str
     opens_sentence: bool = False  # as a command with no subject must
     only_hidden: bool = False  # a person might write this in a comment, but would not hide it
+    hint: str = ""  # a small pattern that every match holds; it spares most pages from compiling a large one
 
 
 @dataclass(frozen=True, slots=True)
