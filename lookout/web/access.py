@@ -1,0 +1,115 @@
+"""Who may come in: the addresses, host names, token, sessions and the feed's key."""
+
+import hmac
+import re
+import socket
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from ipaddress import ip_address
+from typing import Self
+
+from lookout.app import App
+from lookout.config.environment import web_token
+from lookout.config.variables import Variables, variables_file
+from lookout.errors import UsageError
+from lookout.model.fetching import Clock
+from lookout.store.web import salt
+
+LOOPBACK = "127.0.0.1"
+SESSION_LASTS = timedelta(days=30)
+MOST_GUESSES = 10
+GUESSES_COUNT_FOR = timedelta(minutes=1)
+
+_OWN_NAMES = frozenset({LOOPBACK, "localhost", "::1"})
+_HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+?)\.?)(?::[0-9]{1,5})?")
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str | None = field(repr=False)
+    names: frozenset[str]
+    salt: str = field(repr=False)
+    clock: Clock
+    # By client and door: when each wrong token was last offered.
+    _guesses: dict[tuple[str, str], dict[object, datetime]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, app: App, host: str) -> Self:
+        """For a server that listens on `host`. It raises where that would be open to others."""
+        path = app.config.path
+        token = (web_token(path) or "").strip() or None
+        listed = (Variables(path).get("LOOKOUT_HOSTS") or "").replace(",", " ").split()
+        if not token and (listed or host != LOOPBACK):
+            opening = f"Listening on {host}" if host != LOOPBACK else "LOOKOUT_HOSTS"
+            raise UsageError(
+                f"{opening} would let others in, so it needs a token. Set LOOKOUT_TOKEN to a long random "
+                f"value, in the environment or in {variables_file(path)}."
+            )
+        if wrong := next((name for name in listed if not _host_in(name)), None):
+            raise UsageError(f"LOOKOUT_HOSTS holds '{wrong}'. List host names, such as lookout.example.com.")
+        machine = socket.gethostname()
+        further = map(_host_in, (*listed, host, machine, f"{machine}.local")) if token else ()
+        return cls(token, _OWN_NAMES.union(filter(None, further)), salt(app.store), app.clock)
+
+    def knows(self, host_header: str) -> bool:
+        """A stranger's name may have been pointed at this machine, to read it from the stranger's page."""
+        host = _host_in(host_header)
+        return host in self.names or (self.token is not None and _is_address(host))
+
+    def _signed(self, purpose: str) -> str:
+        return hmac.new(f"{self.salt}{self.token}".encode(), purpose.encode(), "sha256").hexdigest()[:40]
+
+    @property
+    def feed_key(self) -> str:
+        return self._signed("feed")
+
+    @property
+    def cookie(self) -> str:
+        """Browsers share cookies between ports, so each Lookout has a name of its own."""
+        return f"lookout_{self._signed('cookie')[:8]}"
+
+    def new_session(self) -> str:
+        ends = int((self.clock() + SESSION_LASTS).timestamp())
+        return f"{ends}.{self._signed(f'session {ends}')}"
+
+    def is_session(self, value: str) -> bool:
+        ends, _, signature = value.partition(".")
+        return _same(signature, self._signed(f"session {ends}")) and int(ends) > self.clock().timestamp()
+
+    def is_locked(self, client: str, door: str) -> bool:
+        since = self.clock() - GUESSES_COUNT_FOR
+        return sum(at > since for at in self._guesses.get((client, door), {}).values()) >= MOST_GUESSES
+
+    def admits(self, client: str, door: str, offered: str) -> bool:
+        """Try a secret at the "form", as a "bearer" or on the "feed". Ask `is_locked` first."""
+        if self.token and _same(offered, self.feed_key if door == "feed" else self.token):
+            return True
+        now = self.clock()
+        recent = {
+            who: kept
+            for who, guesses in self._guesses.items()
+            if (kept := {guess: at for guess, at in guesses.items() if at > now - GUESSES_COUNT_FOR})
+        }
+        # A program that repeats one stale token learns nothing, and must not lock its neighbours out.
+        recent.setdefault((client, door), {})[object() if door == "form" else hash(offered)] = now
+        self._guesses.clear()
+        self._guesses.update(recent)
+        return False
+
+
+def _same(offered: str, secret: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), secret.encode())
+
+
+def _host_in(header: str) -> str:
+    """Without its port; empty if it is malformed."""
+    parts = _HOST_HEADER.fullmatch(header.lower())
+    return parts[1] or parts[2] if parts else ""
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,160 @@
+"""What may be written to a watch through the web. Every form and API call passes through here.
+
+Whoever can write the file can run code and read secrets. Whoever reaches the web page must not.
+"""
+
+import json
+import threading
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from decimal import Decimal
+from typing import Any
+
+from lookout.app import App
+from lookout.config import edit, keys, watch_from
+from lookout.config.tables import parse_table
+from lookout.config.urls import normalise_url, split_url
+from lookout.config.values import duration_text
+from lookout.errors import UsageError
+from lookout.model.settings import Config
+from lookout.model.watch import Watch
+from lookout.plugins import bundled_detectors
+from lookout.web.incoming import RefusedError
+
+Table = Mapping[str, Any]
+
+# A key that is new to the configuration stays closed to the web until it is listed here.
+_OWN = ("name", "url", "cron", "detector", "gate", "confirm", "screens", "owner", "rhythm_expected", "tags")
+_REQUEST = ("robots", "redirect_only", "await_page", "browser", "wait_for")
+_RULES = ("select", "remove", "ignore", "always", "kind", "encoding")
+SHOWN = (*_OWN, "every", "paused", *_REQUEST, *_RULES, *keys.CONDITIONS)
+WRITE_ONLY = ("headers", "cookies", "auth")
+# All that may hold a credential for one origin, and what makes no sense without those.
+FOR_ONE_ORIGIN = (*WRITE_ONLY, "body", "method", "steps")
+
+_PARSERS = {key: keys.WATCH[key] for key in (*SHOWN, *WRITE_ONLY)}
+_writing = threading.Lock()  # what was judged safe must still be so when it is written
+
+
+def settings_of(watch: Watch) -> dict[str, Any]:
+    """The keys in force, defaults included, as they would be written. None of them is a secret."""
+    values = {key: getattr(watch, key) for key in (*_OWN, "paused")}
+    values |= {key: getattr(watch.request, key) for key in _REQUEST}
+    values |= {key: getattr(watch.rules, key) for key in _RULES} | asdict(watch.conditions)
+    values["every"] = None if watch.cron else duration_text(watch.every.total_seconds())
+    return {key: _plain(values[key]) for key in SHOWN}
+
+
+def _plain(value: object) -> object:
+    return list(value) if isinstance(value, tuple) else str(value) if isinstance(value, Decimal) else value
+
+
+def add(app: App, table: Table) -> Watch:
+    with _writing:
+        _catch_up(app)
+        return app.add([_for_adding(app.config, table)])[0]
+
+
+def change(app: App, name: str, table: Table) -> Watch:
+    with _writing:
+        _catch_up(app)
+        watch = app.watch(name)
+        changes = _for_changing(app.config, watch, table)
+        return app.change(watch.name, changes) if changes else watch
+
+
+def draft(config: Config, watch: Watch | None, table: Table) -> Watch:
+    """The watch as it would be after `add` or `change`, for a preview. Nothing is written."""
+    with _writing:
+        if watch is None:
+            whole = _for_adding(config, table)
+        else:
+            # The request is taken as the file has it now, so the old origin must be read there too.
+            written = edit.watch_table(config.path, watch.name)
+            watch = replace(watch_from(written, config), name=watch.name)
+            whole = written | _for_changing(config, watch, table)
+    drafted = watch_from(whole, config)
+    # A session is kept by name, and belongs to the request that began it.
+    return replace(drafted, name=watch.name if watch and watch.request == drafted.request else "")
+
+
+def _catch_up(app: App) -> None:
+    if app.is_stale():
+        app.reload()
+
+
+def _for_adding(config: Config, table: Table) -> dict[str, Any]:
+    table = {key: value for key, value in _checked(config, table).items() if value is not None}
+    if "url" not in table:
+        raise UsageError('A watch needs a url, such as "https://example.com/page".')
+    _refuse_inherited_credentials(config, table["url"])
+    watch_from(table, config)
+    return table
+
+
+def _for_changing(config: Config, watch: Watch, table: Table) -> dict[str, Any]:
+    # What was shown may be sent back as it is, though it names a variable or a file, or has a secret masked.
+    shown = settings_of(watch)
+    changes = _checked(
+        config, {key: value for key, value in table.items() if not _is_same(shown.get(key, ...), value)}
+    )
+    if None in (changes.get("name", ""), changes.get("url", "")):
+        raise UsageError("A watch cannot do without its name or its url.")
+    for key, rival in (("every", "cron"), ("cron", "every")):
+        if changes.get(key) is not None:
+            changes.setdefault(rival, None)
+    if "url" not in changes:
+        return changes
+    if "=***" in changes["url"]:
+        raise UsageError("url: *** stands for a secret that is not shown. Type the whole address.")
+    if _origin(changes["url"]) == _origin(watch.request.url):
+        return changes
+    _refuse_inherited_credentials(config, changes["url"])
+    return dict.fromkeys(FOR_ONE_ORIGIN) | changes
+
+
+def _is_same(shown: object, sent: object) -> bool:
+    return type(shown) is type(sent) and shown == sent  # to Python, 0 is False
+
+
+def _checked(config: Config, table: Table) -> dict[str, Any]:
+    for key, value in table.items():
+        if key.lower() in keys.WATCH and key not in _PARSERS:
+            cure = f"Write it as {key.lower()}." if key.lower() in _PARSERS else "Set it in lookout.toml."
+            raise UsageError(f"{key} cannot be set through the web. {cure}")
+        if "${" in json.dumps([key, value]):
+            raise UsageError(f"{key}: ${{NAME}} cannot be sent through the web. Write it in lookout.toml.")
+    # Before the parsers, which would look for such a file.
+    if table.get("detector") not in (None, *bundled_detectors()):
+        raise UsageError(
+            f"detector: through the web it must be one of {', '.join(bundled_detectors())}. "
+            "Name a file in lookout.toml."
+        )
+    given = {key: value for key, value in table.items() if value is not None or key not in _PARSERS}
+    parsed = parse_table(given, _PARSERS)
+    if (name := parsed.get("name")) in config.watches:
+        raise RefusedError(409, f"There is a watch named '{name}' already. Choose another name.")
+    if name in (".", ".."):
+        raise UsageError("name: a browser cannot open a watch that is named by dots. Choose another.")
+    return dict(table) | {key: parsed[key] for key in ("name", "url") if key in parsed}
+
+
+def _refuse_inherited_credentials(config: Config, url: str) -> None:
+    """Those in [defaults] go to every watch. Only the file may bring them to a new origin."""
+    defaults = {key: value for key, value in config.defaults.items() if key in (*FOR_ONE_ORIGIN, "browser")}
+    heir = watch_from({"url": "http://localhost/"}, replace(config, defaults=defaults))
+    if not (heir.secrets or heir.problem):
+        return
+    secrets, origin = set(heir.secrets), _origin(url)
+    for watch in config.watches.values():
+        if not heir.problem and secrets <= set(watch.secrets) and _origin(watch.request.url) == origin:
+            return
+    raise UsageError(
+        f"[defaults] holds credentials, which would be sent to {origin}. Write this watch in lookout.toml, "
+        "or move the credentials to the watches that need them."
+    )
+
+
+def _origin(url: str) -> str:
+    scheme, _, site, _ = split_url(normalise_url(url))
+    return f"{scheme}://{site.removesuffix(':443' if scheme == 'https' else ':80')}"

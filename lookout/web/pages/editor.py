@@ -1,0 +1,179 @@
+"""Adding and editing: one form, beside the page as Lookout reads it."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from starlette.responses import Response
+
+from lookout.config import watch_from
+from lookout.errors import UsageError
+from lookout.model.fetching import Failure, Fetched
+from lookout.model.watch import Request, Watch
+from lookout.plugins import bundled_detectors
+from lookout.screens import SCREENS
+from lookout.web import editing
+from lookout.web.calls import Call
+from lookout.web.incoming import parse_object
+from lookout.web.pages.frame import Note, done, page
+from lookout.web.picking import Picker
+from lookout.web.replies import watch_path
+
+BLOCKS_ON_A_PAGE = 400
+REPLIES_KEPT = 3
+REPLY_KEPT_FOR = timedelta(minutes=15)
+
+_TEXTS = ("url", "name", "every", "detector", "price_below")
+_LINES = ("select", "remove", "ignore", "always", "added_contains")
+_FLAGS = ("browser", "back_in_stock")
+
+Form = dict[str, Any]  # by key of a watch: text, a list or a flag
+
+
+class _Replies:
+    """The last few pages, so that a click on a block asks nothing of the site."""
+
+    def __init__(self) -> None:
+        self._kept: deque[tuple[Request, datetime, Fetched]] = deque(maxlen=REPLIES_KEPT)
+
+    def to(self, call: Call, watch: Watch, *, afresh: bool) -> Fetched | Failure:
+        now = call.app.clock()
+        for request, at, kept in () if afresh else reversed(self._kept.copy()):
+            if request == watch.request and now - at < REPLY_KEPT_FOR:
+                return kept
+
+        async def fetch() -> Fetched | Failure:
+            return await call.app.checker.fetcher.fetch(watch, urgent=True)
+
+        if isinstance(reply := call.wait_for(fetch()), Fetched):
+            self._kept.append((watch.request, now, reply))
+        return reply
+
+
+def start(call: Call) -> Response:
+    """It fetches nothing: another site's page can cause a GET."""
+    was = _at_first(call)
+    return _shown(call, was, was | {"url": was["url"] or call.query.get("url", "")})
+
+
+def submit(call: Call) -> Response:
+    watch, was = _edited(call), _at_first(call)
+    if "was" in call.form:
+        # Only what was changed in the form is written, so an edit to the file meanwhile is kept.
+        was, form = was | parse_object(call.form["was"]), _submitted(call)
+    else:  # an empty inbox asks for the address alone
+        form = was | {key: call.form[key].strip() for key in _TEXTS if key in call.form}
+    action, _, argument = call.form.get("do", "read").partition(" ")
+    picker = problem = None
+    try:
+        if action == "save":
+            return _save(call, watch, _changes(call, was, form))
+        if action == "drop" and (
+            dropped := re.fullmatch(r"(select|remove|ignore|always) (\d{1,4})", argument)
+        ):
+            del form[dropped[1]][int(dropped[2]) : int(dropped[2]) + 1]
+        draft = editing.draft(call.app.config, watch, _changes(call, was, form))
+        reply = call.site.kept(_Replies).to(call, draft, afresh=action == "read")
+        if isinstance(reply, Failure):
+            raise UsageError(f"The page could not be read: {reply.message}")
+        picker = Picker(reply, draft)
+        if action in ("select", "remove") and (clicked := re.fullmatch(r"(\d{1,9}) (\d)", argument)):
+            key, rule = picker.rule_for(action, int(clicked[1]), int(clicked[2]))
+            picked = form | {key: list(dict.fromkeys([*form[key], rule]))}
+            picker = Picker(reply, editing.draft(call.app.config, watch, _changes(call, was, picked)))
+            form = picked
+    except UsageError as error:
+        problem = str(error)
+    written = argument if action == "from" else call.form.get("from", "")
+    first = int(written) if re.fullmatch("[0-9]{1,9}", written) and action != "read" else 0
+    return _shown(call, was, form, picker, problem, first)
+
+
+def _edited(call: Call) -> Watch | None:
+    return call.watch if "name" in call.request.path_params else None
+
+
+def _at_first(call: Call) -> Form:
+    if watch := _edited(call):
+        return _form_of(watch)
+    return _form_of(watch_from({"url": "http://localhost/"}, call.app.config)) | {"url": "", "name": ""}
+
+
+def _form_of(watch: Watch) -> Form:
+    settings = editing.settings_of(watch)
+    form = {key: settings[key] for key in (*_LINES, *_FLAGS, "tags", "screens")}
+    return form | {key: settings[key] or "" for key in _TEXTS}
+
+
+def _submitted(call: Call) -> Form:
+    fields = call.form
+    form: Form = {key: fields.get(key, "").strip() for key in _TEXTS}
+    form |= {
+        key: [line for line in re.split(r"\r?\n", fields.get(key, "")) if line.strip()] for key in _LINES
+    }
+    form |= {key: key in fields for key in _FLAGS}
+    tags = [tag.strip() for tag in fields.get("tags", "").split(",") if tag.strip()]
+    return form | {"tags": tags, "screens": fields.getlist("screens")}
+
+
+def _changes(call: Call, was: Mapping[str, Any], form: Form) -> dict[str, Any]:
+    def written(key: str, value: Any) -> Any:
+        """An emptied key is deleted, unless a default would then take its place."""
+        has_default = key == "screens" or key in call.app.config.defaults
+        return value if value or (has_default and value != "") else None
+
+    changed = {key: value for key, value in form.items() if _as_typed(key, value) != _as_typed(key, was[key])}
+    return {key: written(key, value) for key, value in changed.items()}
+
+
+def _as_typed(key: str, value: Any) -> object:
+    """A tag with a comma, or a selector of two lines, comes back from the form in pieces."""
+    if not isinstance(value, list):
+        return value or ""
+    pieces = (
+        piece.strip() for each in value for piece in re.split("," if key == "tags" else "\n", str(each))
+    )
+    return sorted(filter(None, pieces)) or ""
+
+
+def _save(call: Call, watch: Watch | None, changes: dict[str, Any]) -> Response:
+    if watch is None:
+        saved = editing.add(call.app, changes)
+        return done(
+            call, Note(f"Watching {saved.name}. Changes will show in the inbox."), watch_path(saved.name)
+        )
+    saved = editing.change(call.app, watch.name, changes)
+    had, has = (each.request.headers or each.request.cookies or each.request.auth for each in (watch, saved))
+    dropped = " It is on another site now, so its headers, cookies and login were dropped."
+    return done(
+        call, Note(f"Saved {saved.name}.{dropped if had and not has else ''}"), watch_path(saved.name)
+    )
+
+
+def _shown(
+    call: Call,
+    was: Mapping[str, Any],
+    form: Form,
+    picker: Picker | None = None,
+    problem: str | None = None,
+    first: int = 0,
+) -> Response:
+    watch = _edited(call)
+    return page(
+        call,
+        "editor.html",
+        400 if problem else 200,
+        watch=watch,
+        twin=None if watch or not form["url"] else call.app.watching(form["url"]),
+        was=json.dumps(was),
+        form=form,
+        picker=picker,
+        problem=problem,
+        first=first,
+        step=BLOCKS_ON_A_PAGE,
+        detectors=list(dict.fromkeys([*bundled_detectors(), form["detector"]])),
+        screens=SCREENS,
+    )

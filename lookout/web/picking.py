@@ -1,0 +1,185 @@
+"""A page as blocks to click, and the rule that a click stands for."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lookout.errors import UsageError
+from lookout.model.fetching import Failure, Fetched
+from lookout.model.page import CONTENT, Block, Page
+from lookout.model.watch import Rules, Watch
+from lookout.preview import Preview, preview_reply
+from lookout.read.selectors import pick
+from lookout.read.source import ReadError
+from lookout.text import scrub
+from lookout.web.locating import Element, holders, selector_for
+
+MOST_SCOPES = 4
+LONGEST_PATTERN = 300  # characters of a block's text
+
+_NOUNS = {
+    **dict.fromkeys(("ul", "ol", "dl"), "list"),
+    **dict.fromkeys(("table", "tbody"), "table"),
+    "tr": "row",
+    "li": "item",
+    "nav": "menu",
+    "aside": "sidebar",
+    "main": "main part",
+    **{tag: tag for tag in ("article", "section", "footer", "header", "form")},
+}
+_FIGURE = re.compile(r"\d[\d.,]*")
+_KEYED = re.compile(r"\[(@?)([\w-]+)=([^\]'\"\\]*)\]")  # how a reader addresses a record: [id=4]
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """A block, or a part of the page around it: the blocks from `first` to `last`."""
+
+    noun: str
+    first: int
+    last: int
+    element: Element | None = None
+
+
+class Picker:
+    def __init__(self, reply: Fetched, watch: Watch) -> None:
+        self._reply, self._rules, self._secrets = reply, watch.rules, watch.secrets
+        self._bare = Rules(kind=watch.rules.kind, encoding=watch.rules.encoding)
+
+    def _read(self, rules: Rules) -> Preview | Failure:
+        return preview_reply(self._reply, rules, self._secrets)
+
+    @cached_property
+    def whole(self) -> Preview | Failure:
+        """The page without the watch's rules."""
+        return self._read(self._bare)
+
+    @cached_property
+    def ruled(self) -> Preview | Failure:
+        """What the watch would read."""
+        return self.whole if self._rules == self._bare else self._read(self._rules)
+
+    @cached_property
+    def page(self) -> Page:
+        return Page("", ()) if isinstance(self.whole, Failure) else self.whole.page
+
+    @property
+    def can_select(self) -> bool:
+        return self.page.kind in ("html", "json", "xml")
+
+    @cached_property
+    def _holders(self) -> list[Element | None]:
+        page = self.page
+        is_html = page.kind == "html" and page.blocks
+        return holders(page.tree, page.blocks) if is_html else [None] * len(page.blocks)
+
+    @cached_property
+    def _spans(self) -> dict[Element, tuple[int, int]]:
+        """The first and last block in each element."""
+        spans: dict[Element, tuple[int, int]] = {}
+        for place, holder in enumerate(self._holders):
+            for element in () if holder is None else (holder, *holder.iterancestors()):
+                spans[element] = (spans.get(element, (place,))[0], place)
+        return spans
+
+    @cached_property
+    def fates(self) -> list[str]:
+        """For each block: "watched", "ignored", "outside" the selection, or the role that sets it aside."""
+        ruled = () if isinstance(self.ruled, Failure) else self.ruled.page.blocks
+        unmatched = Counter(block.text for block in ruled)
+        roles = {block.text: block.role for block in ruled}
+        selected, removed = self._picked(self._rules.select), self._picked(self._rules.remove)
+        left = self._left_by_patterns()
+        fates = []
+        for block, holder, text in zip(self.page.blocks, self._holders, left, strict=True):
+            lineage = set() if holder is None else {holder, *holder.iterancestors()}
+            if not text or lineage & removed:
+                fates.append("ignored")
+            elif not unmatched[text] or (selected and lineage and not lineage & selected):
+                fates.append("outside" if self._rules.select else "ignored")
+            else:
+                unmatched[text] -= 1
+                role = roles[text] if self._rules.select else block.role
+                fates.append("watched" if role == CONTENT else role)
+        return fates
+
+    def _picked(self, selectors: tuple[str, ...]) -> set[Element]:
+        if self.page.kind != "html" or not self.page.blocks:
+            return set()
+        try:
+            found = [match for selector in selectors for match in pick(self.page.tree, selector)]
+        except ReadError:  # `ruled` has the same failure, in words
+            return set()
+        return {match for match in found if not isinstance(match, str)}
+
+    def _left_by_patterns(self) -> list[str]:
+        from lookout.read.ignoring import without_ignored
+
+        if not self._rules.ignore or isinstance(self.ruled, Failure):
+            return [block.text for block in self.page.blocks]
+        numbered = tuple(replace(block, group=place) for place, block in enumerate(self.page.blocks))
+        try:
+            left = without_ignored(replace(self.page, blocks=numbered), self._rules.ignore).blocks
+        except ReadError:
+            left = numbered
+        texts = {block.group: block.text for block in left}
+        return [texts.get(place, "") for place in range(len(numbered))]
+
+    def scopes(self, place: int) -> list[Scope]:
+        """The block, and then ever wider parts around it, short of the whole page."""
+        if (holder := self._holders[place]) is None:
+            return [Scope("block", place, place)]
+        by_span: dict[tuple[int, int], Scope] = {}
+        for element in (holder, *holder.iterancestors()):
+            span = self._spans[element]
+            if span not in by_span and element.tag not in ("html", "body"):
+                noun = "block" if span == (place, place) else _NOUNS.get(element.tag, "part")
+                by_span[span] = Scope(noun, *span, element)
+        return list(by_span.values())[:MOST_SCOPES] or [Scope("block", place, place)]
+
+    def rule_for(self, key: str, place: int, width: int) -> tuple[str, str]:
+        """The key and value that "select" or "remove" the block's scope of that width."""
+        scopes = self.scopes(place) if place < len(self.page.blocks) else []
+        if width >= len(scopes):
+            raise UsageError("The page has changed since it was shown. Click the block again.")
+        block, scope = self.page.blocks[place], scopes[width]
+        if self.page.kind in ("json", "xml"):
+            return key, self._without_secrets(_address_of(block), block.path)
+        if scope.element is not None:
+            selector = selector_for(self.page.tree, scope.element, strict=key == "remove")
+            # A position comes to hold other things. A block's own words, around its figures, do not.
+            if key == "select" or ":nth-" not in selector or not self._has_own_wording(scope):
+                return key, self._without_secrets(selector, selector)
+        if key == "select":
+            raise UsageError("This block cannot be watched alone. Ignore the others instead.")
+        return "ignore", self._without_secrets(_pattern_for(block.text), block.text)
+
+    def _has_own_wording(self, scope: Scope) -> bool:
+        text = self.page.blocks[scope.first].text
+        if scope.first != scope.last or not _FIGURE.search(text) or not any(map(str.isalpha, text)):
+            return False
+        wording = _FIGURE.sub("0", text)
+        return sum(_FIGURE.sub("0", block.text) == wording for block in self.page.blocks) == 1
+
+    def _without_secrets(self, rule: str, made_from: str) -> str:
+        if scrub(made_from, self._secrets) != made_from:
+            raise UsageError("This block holds a secret, which a rule must not repeat.")
+        return rule
+
+
+def _address_of(block: Block) -> str:
+    def as_filter(keyed: re.Match[str]) -> str:
+        attribute, name, value = keyed.groups()
+        if not block.path.startswith("$"):
+            return f"[{attribute}{name}='{value}']"
+        return f"[?@['{name}'] == {value if value.isdecimal() else repr(value)}]"
+
+    return _KEYED.sub(as_filter, block.path)
+
+
+def _pattern_for(text: str) -> str:
+    """It matches this block, whatever its figures come to be."""
+    words = (re.escape(each).replace("\\ ", " ") for each in _FIGURE.split(text[:LONGEST_PATTERN]))
+    pattern = r"\d[\d.,]*".join(words)
+    return f"^{pattern}{'.*' if len(text) > LONGEST_PATTERN else '$'}"
