@@ -24,6 +24,7 @@ Pair = tuple[Block | None, Block | None]
 T = TypeVar("T")
 
 _CELLS = " | "
+_INDEX = re.compile(r"\[")
 _KINDS = {
     "price": re.compile(r"(?:price|prix|preis|precio|prezzo|cost)(?:\W+(?:amount|value))?\W*$"),
     "stock": re.compile(r"(?:stock|availability|available|sold_?out)\W*$"),
@@ -88,9 +89,7 @@ def _pairs(old: Page, new: Page) -> list[Pair]:
     for before, after in (couple for sides in rivals.values() for couple in _coupled(*sides)):
         pairs += _differences(before, after, content)
     loose = list(_differences(old_loose, new_loose, content))
-    found = _without_regrouped(loose + pairs, content)
-    lists = {block.path for pair in found for block in pair if block and block.text.endswith(": []")}
-    return [pair for pair in found if not _is_implied(pair, lists, found)] if lists else found
+    return _without_implied(_without_regrouped(loose + pairs, content))
 
 
 def _items(page: Page) -> tuple[Item, list[Item]]:
@@ -170,12 +169,13 @@ def _without_regrouped(pairs: list[Pair], content: Callable[[Block], Hashable]) 
     return [pair for pair in pairs if same.isdisjoint(map(id, pair))]
 
 
-def _is_implied(pair: Pair, lists: set[str], pairs: list[Pair]) -> bool:
-    """That a list is no longer empty goes without saying beside its first item."""
-    old, new = pair
-    if old is None or new is not None or old.path not in lists or len(lists) > LONGEST_VALUE:
-        return False
-    return any(other and other.path.startswith(f"{old.path}[") for _, other in pairs)
+def _without_implied(pairs: list[Pair]) -> list[Pair]:
+    """That a list is empty, or no longer so, goes without saying beside its last or first item."""
+    lone = [block for old, new in pairs if not (old and new) and (block := old or new)]
+    empty = {block.path: block for block in lone if block.text.endswith(": []")}
+    holders = (block.path[: step.start()] for block in lone for step in _INDEX.finditer(block.path))
+    implied = {empty[path] for path in holders if path in empty} if empty else set()
+    return [(old, new) for old, new in pairs if (old or new) not in implied] if implied else pairs
 
 
 def _reorderings(old: Page, new: Page) -> list[Edit]:

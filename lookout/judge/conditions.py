@@ -118,16 +118,24 @@ class _Weighing:
             # A list of things, or a page whose only sign of stock is the lack of a "Sold out".
             restocked = {at for at, edit in enumerate(self.edits) if edit.is_news and self._is_restock(edit)}
             self.passed |= restocked
-            # Some shops show that a thing is sold out only by taking its button away.
-            lost_button = (
-                was is True and self.page.product.price is not None and any(map(_ends_sale, self.edits))
-            )
-            self.kept["in_stock"] = False if lost_button else True if restocked and was is False else was
+            is_off = was is True and self._has_lost_its_button()
+            self.kept["in_stock"] = False if is_off else True if restocked and was is False else was
             return
         self.kept["in_stock"] = now
         if now and not was:
             ready = stock_edit(self.page, True, is_change=was is False)
             self.tell(ready, lambda edit: edit.kind == "stock" or shows_stock(edit, True))
+
+    def _has_lost_its_button(self) -> bool:
+        """Some shops show that a thing is sold out only by taking its button away, or switching it off."""
+        from lookout.read.product.visible import display_of
+
+        if self.page.product.price is None:
+            return False
+        display = display_of(self.page)
+        return any(shows_stock(edit, False) for edit in self.edits) or (
+            bool(display.buttons) and not display.can_buy
+        )
 
     def _is_restock(self, edit: Edit) -> bool:
         if edit.before and stock_in(edit.before) is None and stock_in(edit.after):
@@ -177,10 +185,6 @@ class _Weighing:
             is_weighed = is_open and (is_picky or conditions.additions_only)
             if is_arrival or (is_weighed and sightings(edit.after or "") - sightings(edit.before or "")):
                 self.passed.add(at)
-
-
-def _ends_sale(edit: Edit) -> bool:
-    return shows_stock(edit, False)
 
 
 def _sightings(conditions: Conditions) -> Callable[[str], Counter[str]]:

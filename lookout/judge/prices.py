@@ -25,7 +25,7 @@ def with_product_edits(edits: Sequence[Edit], page: Page, before: Product) -> tu
         if before.price is not None and now.price not in (None, before.price):
             found = _with_price(found, page, before, is_declared=declared.price == now.price)
         if before.in_stock is not None and now.in_stock not in (None, before.in_stock):
-            found = _with_stock(found, page, is_declared=declared.in_stock == now.in_stock)
+            found = _with_stock(found, page, before, is_declared=declared.in_stock == now.in_stock)
     return (*map(_with_headline, found[:MOST_HEADLINES]), *found[MOST_HEADLINES:])
 
 
@@ -109,10 +109,16 @@ def _with_price(edits: list[Edit], page: Page, before: Product, *, is_declared: 
     return [price_edit(old, page.product, headline), *edits] if is_declared and not is_catching_up else edits
 
 
-def _with_stock(edits: list[Edit], page: Page, *, is_declared: bool) -> list[Edit]:
-    in_stock = bool(page.product.in_stock)
+def _with_stock(edits: list[Edit], page: Page, before: Product, *, is_declared: bool) -> list[Edit]:
+    now = page.product
+    in_stock = bool(now.in_stock)
     is_told = any(edit.is_news and (edit.kind == "stock" or shows_stock(edit, in_stock)) for edit in edits)
-    return edits if is_told or not is_declared else [stock_edit(page, in_stock), *edits]
+    if is_told or not is_declared:
+        return edits
+    edit = stock_edit(page, in_stock)
+    if before.price and now.price and before.price != now.price and before.currency == now.currency:
+        edit = replace(edit, headline=f"{edit.headline}, {price_move(before.price, now.price, now.currency)}")
+    return [edit, *edits]
 
 
 def _first(edits: list[Edit], test: Callable[[Edit], bool]) -> int | None:

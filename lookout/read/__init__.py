@@ -50,9 +50,10 @@ def read(snapshot: Snapshot, rules: Rules) -> Page | Failure:
 
 def _opened(snapshot: Snapshot, rules: Rules) -> tuple[str, Source]:
     from lookout.read.decode import decode
-    from lookout.read.sniff import binary_kind, only_shows_json, text_kind
+    from lookout.read.sniff import binary_kind, only_shows_json, text_kind, unpacked
 
     url, body, content_type = snapshot.url, snapshot.body(), snapshot.content_type
+    body = body if rules.kind in _BINARY_KINDS else unpacked(body)
     kind = rules.kind or (None if rules.encoding else binary_kind(body, content_type))
     if kind in _BINARY_KINDS:
         return kind, Source(url, body, content_type)

@@ -10,6 +10,7 @@ from itertools import islice, zip_longest
 
 from lookout.model.page import Block, Page
 from lookout.model.watch import Rules
+from lookout.read.records import abridged
 from lookout.read.source import MAX_BLOCKS, MalformedError, Source, too_many
 from lookout.read.text import one_line
 
@@ -38,11 +39,11 @@ def read_csv(source: Source, rules: Rules) -> Page:
 
         table = [dict(_named(header, row)) if header else row for row in rows]
         return page_of_values(replace(page, kind="json"), [table], rules)
-    blocks = [Block(title[0]) for title in titles]
+    blocks = [Block(" | ".join(filter(None, title))) for title in titles]
     if header:
         blocks.append(Block(" | ".join(header), path="columns"))
     for row in rows:
-        cells = [f"{name}: {cell}" if name else cell for name, cell in _named(header, row) if cell]
+        cells = [f"{name}: {cell}" for name, cell in _named(header, row) if cell]
         key = next(filter(None, row))
         blocks.append(Block(" | ".join(cells), path=key, section=key))
     return replace(page, blocks=tuple(blocks))
@@ -81,7 +82,9 @@ def _shape(text: str) -> tuple[str, int, int]:
 
 def _parts(rows: list[list[str]]) -> tuple[list[list[str]], list[str], list[list[str]]]:
     """The title rows above the table, its header if it has one, and its other rows."""
-    start = next((at for at, row in enumerate(rows[:SAMPLE_ROWS]) if any(row[1:])), 0)
+    filled = [sum(map(bool, row)) for row in rows[:SAMPLE_ROWS]]
+    widest = max(filled, default=0)
+    start = next((at for at, count in enumerate(filled) if count * 2 > widest), 0)
     first = rows[start] if rows else []
     names = [cell for cell in first if cell]
     is_header = len(names) > 1 and len(set(names)) == len(names) and not any(map(_NUMBER.fullmatch, names))
@@ -91,4 +94,4 @@ def _parts(rows: list[list[str]]) -> tuple[list[list[str]], list[str], list[list
 
 def _named(header: list[str], row: list[str]) -> Iterator[tuple[str, str]]:
     for number, (name, cell) in enumerate(zip_longest(header[: len(row)], row, fillvalue=""), 1):
-        yield name or f"column {number}", cell
+        yield abridged(name) or f"column {number}", cell

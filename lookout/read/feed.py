@@ -1,6 +1,7 @@
 """RSS and Atom: a block for each entry, with its link. Its `path` is the entry's id, and `marks` its date."""
 
 import io
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,9 @@ from lookout.read.text import one_line
 from lookout.read.xml import owner_of, parse_xml, picked, selection, text_in
 
 _ENTRIES = ("item", "entry")
+# feedparser would expand entities without limit, and its cost grows with the square of an entry's categories.
+_ENTITY = re.compile(r"<!ENTITY[^<>]*+>?")
+_CATEGORY = re.compile(r"(</?)(?:\w{1,30}:)?(?:category|subject|keywords|tags)(?=[\s/>])", re.IGNORECASE)
 
 
 def read_feed(source: Source, rules: Rules) -> Page:
@@ -42,6 +46,7 @@ def read_feed(source: Source, rules: Rules) -> Page:
 def _with_entries(page: Page, text: str) -> Page:
     import feedparser
 
+    text = _CATEGORY.sub(r"\1unread", _ENTITY.sub(" ", text))
     try:
         # Given bytes it would open them as a path, so it gets a stream. It is told no base address, against
         # which it would resolve ids, and so make them depend on where the feed was fetched from.

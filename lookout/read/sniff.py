@@ -1,11 +1,13 @@
 """Tells what kind of document a reply is. The body decides; the content type only breaks ties."""
 
 import re
+import zlib
 from urllib.parse import urlsplit
 
 from lookout.read.decode import marked_encoding
 
 HEAD = 4096
+LARGEST_UNPACKED = 20_000_000  # bytes
 
 _BINARY_STARTS = (b"PK\x03\x04", b"\x1f\x8b", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff", b"\x7fELF")
 _TEXT_BYTES = bytes([*b"\t\n\f\r\x1b", *range(32, 256)])
@@ -21,6 +23,21 @@ _JSON_GUARD = re.compile(r"\s*(?:\)\]\}',?|while\s?\(1\);|for\s?\(;;\);)?\s*")
 _JSON_START = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.eE+]+|true|false|null)\s*(?:,|\]\s*$))""")
 _PRE_FIRST = re.compile(r"(?:\s|<(?!pre)[^<>]*+>)*+<pre[^<>]*+>\s*")
 _ONLY_TAGS = re.compile(r"(?:\s|<[^<>]*+>)*+")
+
+
+def unpacked(body: bytes) -> bytes:
+    """The XML in a gzip file, as large sitemaps are served. Anything else stays as it is."""
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    try:
+        inner = inflater.decompress(body, HEAD)
+        if not inner.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            return body
+        inner += inflater.decompress(inflater.unconsumed_tail, LARGEST_UNPACKED)
+    except zlib.error:
+        return body
+    return inner if inflater.eof and not inflater.unused_data else body
 
 
 def binary_kind(body: bytes, content_type: str) -> str | None:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import unescape
+from itertools import islice
 from typing import Any
 
 from lxml import etree
@@ -12,7 +13,16 @@ from lookout.model.page import Block, Page
 from lookout.model.watch import Rules
 from lookout.read.records import IDENTITIES, Place, Records, abridged
 from lookout.read.selectors import is_jsonpath, pick
-from lookout.read.source import MAX_DEPTH, MalformedError, NoMatchError, RuleError, Source, too_deep
+from lookout.read.source import (
+    MAX_BLOCKS,
+    MAX_DEPTH,
+    MalformedError,
+    NoMatchError,
+    RuleError,
+    Source,
+    too_deep,
+    too_many,
+)
 from lookout.read.text import one_line
 
 _NAMED_ENTITY = re.compile(r"&\w+;")
@@ -21,13 +31,18 @@ _NAMED_ENTITY = re.compile(r"&\w+;")
 def read_xml(source: Source, rules: Rules) -> Page:
     root = parse_xml(source.text)
     picks, notes = selection(root, rules)
-    flattener = _Flattener(picked(root, rules.remove), picked(root, rules.always))
-    flattener.read(picks or [root], bare=bool(rules.select))
-    blocks = flattener.records.blocks
+    removed, always = picked(root, rules.remove), picked(root, rules.always)
     is_sitemap = root.tag in ("urlset", "sitemapindex") and not rules.select
+    blocks = list(islice(_listed_pages(root, removed, always), MAX_BLOCKS + 1)) if is_sitemap else []
+    if len(blocks) > MAX_BLOCKS:
+        raise too_many("addresses")
+    if not blocks:
+        flattener = _Flattener(removed, always)
+        flattener.read(picks or [root], bare=bool(rules.select))
+        blocks = flattener.records.blocks
     return Page(
         source.url,
-        (_listed_pages(blocks) if is_sitemap else None) or tuple(blocks),
+        tuple(blocks),
         source.body,
         kind="xml",
         encoding=source.encoding,
@@ -37,21 +52,18 @@ def read_xml(source: Source, rules: Rules) -> Page:
     )
 
 
-def _listed_pages(blocks: list[Block]) -> tuple[Block, ...]:
+def _listed_pages(root: Any, removed: set[Any], always: set[Any]) -> Iterator[Block]:
     """For a sitemap: one block for each address, with the date on which its page changed."""
-    dates = {
-        block.group: block.text.rpartition(": ")[2] for block in blocks if block.path.endswith("/lastmod")
-    }
-    return tuple(
-        Block(
-            f"{block.link}: {dates[block.group]}" if block.group in dates else block.link,
-            path=block.link,
-            link=block.link,
-            always=block.always,
-        )
-        for block in blocks
-        if block.link
-    )
+    for entry in root.iterchildren("*"):
+        kept = [child for child in entry.iterchildren("loc", "lastmod") if removed.isdisjoint((entry, child))]
+        fields = {child.tag: text_in(child) for child in kept}
+        if address := fields.get("loc"):
+            yield Block(
+                f"{address}: {fields['lastmod']}" if fields.get("lastmod") else address,
+                path=address,
+                link=address if address.startswith(("http://", "https://")) else None,
+                always=not always.isdisjoint((root, entry, *kept)),
+            )
 
 
 def parse_xml(text: str) -> Any:
@@ -171,7 +183,10 @@ class _Flattener:
         kept = (pair for pair in sorted(element.items()) if (element, pair[0]) not in self._removed)
         return [(key, one_line(value)) for key, value in kept if not key.endswith("}schemaLocation")]
 
-    def _walk(self, element: Any, place: Place, depth: int, *, bare: bool = False) -> None:
+    def _walk(
+        self, element: Any, place: Place, depth: int, *, bare: bool = False, inline: bool = False
+    ) -> None:
+        """An element is `inline` in a sentence, which has its text already and lacks only its attributes."""
         if depth > MAX_DEPTH:
             raise too_deep()
         children = [child for child in element.iterchildren("*") if child not in self._removed]
@@ -183,15 +198,15 @@ class _Flattener:
         is_prose = any(
             text and not text.isspace() for text in (element.text, *(each.tail for each in element))
         )
-        if is_prose or not children:
+        if (is_prose or not children) and not inline:
             text = "" if (element, None) in self._removed else self._text(element)
             if text or not (attributes or children):
                 link = text if element.tag == "loc" and text.startswith(("http://", "https://")) else None
                 self.records.add(place, text or '""', bare=bare, link=link)
         repeats = Counter(child.tag for child in children)
         for child in children:
-            if not is_prose or child.attrib:
-                self._walk(child, self._enter(child, place, repeats[child.tag] > 1), depth + 1)
+            inner = self._enter(child, place, repeats[child.tag] > 1)
+            self._walk(child, inner, depth + 1, inline=inline or is_prose)
 
     def _text(self, element: Any) -> str:
         if not len(element):

@@ -205,3 +205,16 @@ def test_every_fall_below_the_limit_is_told_and_nothing_above_it(prices):
     for earlier, price, summary in zip([99, *prices], prices, told, strict=False):
         if price >= 50 or earlier >= 50:
             assert bool(summary) == (price < 50)
+
+
+@pytest.mark.parametrize("form", ["{}", "Kettle: ${}", '{{"left": {}}}', "{} left"])
+def test_a_limit_needs_no_selector_where_there_is_one_figure(form):
+    assert list(map(bool, watching(price_below=FIFTY).told(form.format(60), form.format(40)))) == [
+        False,
+        True,
+    ]
+
+
+def test_a_button_that_is_switched_off_and_on_again_is_a_restock():
+    off = shop(offer="<button disabled>Add to cart</button>")
+    assert list(map(bool, watching(back_in_stock=True).told(off, shop(), off, shop()))) == [False, True] * 2

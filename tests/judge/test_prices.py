@@ -89,3 +89,8 @@ def test_a_price_in_markup_alone_can_be_silenced(rules):
 
 def test_a_rule_about_something_else_leaves_the_price_watched():
     assert Watched(remove=".advert", ignore="Ref \\d+").told(shop(49), shop(59))[1]
+
+
+def test_a_restock_at_a_new_price_names_both():
+    told = Watched().told(shop(59, stock="OutOfStock"), shop(39))
+    assert told[1].startswith("Kettle: Back in stock, $59 → $39 (-34%)")

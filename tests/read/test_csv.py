@@ -55,3 +55,12 @@ def test_jsonpath_picks_cells():
 
 def test_a_runaway_quote_falls_back_to_text():
     assert "not valid CSV" in page_of('a,b\n"' + "x" * 200_000, "text/csv").notes[0]
+
+
+def test_notes_above_the_header_are_not_taken_for_it():
+    texts = texts_of("Exported,today\n\nname,price,size,note\nPan,9,L,new\n", "text/csv")
+    assert (texts[0], texts[-1]) == ("Exported | today", "name: Pan | price: 9 | size: L | note: new")
+
+
+def test_a_long_heading_is_not_repeated_in_every_row():
+    assert len(texts_of(f"{'a' * 5000},b\nx,1\n", "text/csv")[-1]) < 100

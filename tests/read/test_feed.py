@@ -99,3 +99,20 @@ def test_a_link_that_is_not_for_the_web_is_dropped():
 def test_a_body_that_names_a_file_is_not_opened(tmp_path):
     (tmp_path / "feed.xml").write_text(rss(ONE))
     assert "Version" not in page_of(str(tmp_path / "feed.xml"), kind="feed").text
+
+
+def test_entities_do_not_swell():
+    declared = f'<?xml version="1.0"?>\n<!DOCTYPE rss [\n<!ENTITY a "{"x" * 1000}">\n]>\n'
+    feed = (
+        f'<rss version="2.0"><channel><item><title>Caf&eacute; {"&a;" * 100}</title></item></channel></rss>'
+    )
+    (text,) = texts_of(declared + feed)
+    assert text.startswith("Café")
+    assert len(text) < 1000
+
+
+def test_an_entry_with_very_many_categories_is_read():
+    categories = "".join(f"<category>{n}</category>" for n in range(10_000))
+    assert texts_of(
+        f'<rss version="2.0"><channel><item><title>One</title>{categories}</item></channel></rss>'
+    ) == ["One"]

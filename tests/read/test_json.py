@@ -68,7 +68,7 @@ def test_a_new_item_is_the_only_news():
 
 
 def test_a_long_list_that_empties_is_news():
-    assert len(news({"jobs": [f"A job with the number {n}" for n in range(200)]}, {"jobs": []})) == 201
+    assert len(news({"jobs": [f"A job with the number {n}" for n in range(200)]}, {"jobs": []})) == 200
 
 
 def test_nameless_items_that_swap_values_are_seen():
@@ -233,3 +233,9 @@ def test_no_changed_value_is_missed(value, which):
     places = [at for at, letter in enumerate(text) if letter in "xyz012"]
     at = places[which % len(places)]
     assert news_between(text, text[:at] + "7" + text[at + 1 :])
+
+
+def test_a_list_that_fills_or_empties_names_only_its_item():
+    empty, full = '{"jobs": [], "n": 1}', '{"jobs": ["Cook"], "n": 1}'
+    assert news_between(empty, full) == [(None, "$.jobs[*]: Cook")]
+    assert news_between(full, empty) == [("$.jobs[*]: Cook", None)]

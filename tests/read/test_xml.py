@@ -1,5 +1,8 @@
+import gzip
+
 import pytest
 
+from lookout.read import sniff
 from tests.support.documents import Watched, news_between, page_of, texts_of
 
 CATALOGUE = """<?xml version="1.0"?>
@@ -99,3 +102,23 @@ def test_nesting_has_a_limit(depth):
 
 def test_jsonpath_on_xml_is_explained():
     assert "XPath or CSS" in page_of(CATALOGUE, select="$.a").message
+
+
+def test_a_sentence_is_read_once_and_keeps_its_attributes():
+    texts = texts_of('<r><s>See <em>the <ref to="a">terms</ref></em> first</s></r>')
+    assert texts == ["/r/s: See the terms first", "/r/s/em/ref/@to: a"]
+
+
+SITEMAP = "<urlset><url><loc>https://a.example/</loc><lastmod>2027-01-04</lastmod></url></urlset>"
+
+
+def test_a_sitemaps_dates_can_be_removed():
+    assert texts_of(SITEMAP, remove="lastmod") == ["https://a.example/"]
+
+
+def test_a_packed_sitemap_is_read_unless_it_is_too_large_or_cut_short(monkeypatch):
+    packed = gzip.compress(SITEMAP.encode() + b" " * 10_000)
+    assert texts_of(packed) == texts_of(SITEMAP)
+    assert page_of(packed, kind="file").kind == page_of(packed[:-5]).kind == "file"
+    monkeypatch.setattr(sniff, "LARGEST_UNPACKED", 1000)
+    assert page_of(packed).kind == "file"

@@ -26,14 +26,14 @@ def product_in_fields(page: Page) -> Product:
 
 
 def lone_number(page: Page) -> Decimal | None:
-    """The number that `select` picks, when it picks nothing else."""
-    if not page.selected or len(page.blocks) != 1:
+    """The number that is all of a document, or of what `select` picks."""
+    if len(page.blocks) != 1 or not (page.selected or page.kind in ("text", "json")):
         return None
     value = value_of(page.blocks[0])
     numbers = amounts_in(value)
     if len(numbers) != 1:
         return None
-    amount = numbers[0].amount if page.kind == "html" else readings_of(value.lstrip("-−"))[0]
+    amount = numbers[0].amount if page.kind == "html" else readings_of(value[numbers[0].start :])[0]
     return -amount if value[: numbers[0].start] in ("-", "−") else amount
 
 
