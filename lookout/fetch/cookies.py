@@ -70,23 +70,22 @@ class Jar:
         }
 
     def header_for(self, url: httpx.URL) -> str:
-        if not (jar := self._by_port.get(str(url.port or ""))):
+        if not (jar := self._by_port.get(_port_of(url))):
             return ""
         request = UrlRequest(str(url))
         jar.add_cookie_header(request)
         return request.get_header("Cookie", "")
 
     def learn(self, reply: Reply) -> None:
-        port = str(reply.url.port or "")
         if reply.status in _TOO_MANY_COOKIES:
-            self._by_port.pop(port, None)
+            self._by_port.pop(_port_of(reply.url), None)
         if "set-cookie" not in reply.headers:
             return
         headers = Message()
-        for line in reply.headers.get_list("set-cookie")[:MOST_COOKIES]:
+        for line in reply.headers.each(b"set-cookie")[:MOST_COOKIES]:
             if len(line) <= LONGEST_COOKIE:
                 headers["Set-Cookie"] = line
-        jar = self._by_port.setdefault(port, CookieJar(_POLICY))
+        jar = self._by_port.setdefault(_port_of(reply.url), CookieJar(_POLICY))
         response = addinfourl(BytesIO(), headers, "")
         jar.extract_cookies(cast(HTTPResponse, response), UrlRequest(str(reply.url)))
         jar.clear_expired_cookies()
@@ -96,6 +95,10 @@ class Jar:
         for cookie in jar:
             if cookie.expires and cookie.expires > time.time() + 7 * _DAY:
                 cookie.expires -= cookie.expires % _DAY
+
+
+def _port_of(url: httpx.URL) -> str:
+    return str(url.port or "")
 
 
 def merge_cookies(own: str, learnt: str) -> str:

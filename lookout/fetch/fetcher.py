@@ -1,9 +1,10 @@
 """The way in: every fetch asks permission, waits its turn, and comes back as a value."""
 
-import secrets
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from lookout.fetch.addresses import Resolver, system_resolver
@@ -17,10 +18,9 @@ from lookout.fetch.pacing import Pacer, Ticket, Workers
 from lookout.fetch.permission import Permission
 from lookout.fetch.plain import fetch_plainly
 from lookout.fetch.records import Records
-from lookout.fetch.sites import site_of
 from lookout.fetch.stack import httpx
 from lookout.fetch.visit import Visit, asker_for
-from lookout.fetch.wire import Route, Wire
+from lookout.fetch.wire import Route, Wire, site_at
 from lookout.model.fetching import Cause, Clock, Experiment, Failure, Fetched, Ledger, Validators
 from lookout.model.settings import Manners
 from lookout.model.watch import Watch
@@ -67,7 +67,7 @@ class Fetcher:
             _url_of(watch)
             request = replace(
                 watch.request,
-                url=str(httpx.URL(watch.request.url).join(f"/{secrets.token_hex(16)}")),
+                url=str(httpx.URL(watch.request.url).join(f"/{os.urandom(16).hex()}")),
                 method="GET",
                 body=None,
                 redirect_only=False,
@@ -95,7 +95,7 @@ class Fetcher:
         return {host: replace(results[host], detail=_safe(results[host].detail, watch)) for host in hosts}
 
     async def close_idle(self) -> None:
-        self._wire.close_idle()
+        self._wire.idle.close()
         self._pacer.forget_idle()
         self._permission.forget_old()
         self._records.forget()
@@ -105,7 +105,7 @@ class Fetcher:
         await self._permission.aclose()
         await self._records.aclose()
         await self._chromium.aclose()
-        self._wire.close_idle(older_than=0)
+        self._wire.idle.close(older_than=0)
 
     async def _fetch(
         self,
@@ -147,11 +147,13 @@ class Fetcher:
     ) -> AsyncIterator[Visit]:
         request, url = watch.request, _url_of(watch)
         credentials = Credentials(request, url)
-        ticket = Ticket(site_of(str(url)), self._workers, urgent=urgent, force=force)
+        site, crawl_delay = site_at(url), timedelta(0)
         if request.robots:
             asker = asker_for(credentials, url, Route(request.proxy, request.ca_file))
-            ticket = replace(ticket, crawl_delay=await self._permission.ask(url, ticket, asker))
-        async with self._pacer.turn(replace(ticket, workers=workers)) as turn:
+            ticket = Ticket(site, self._workers, urgent=urgent, force=force)
+            crawl_delay = await self._permission.ask(url, ticket, asker)
+        ticket = Ticket(site, workers, crawl_delay, urgent, force)
+        async with self._pacer.turn(ticket) as turn:
             yield Visit(
                 watch,
                 url,

@@ -45,7 +45,7 @@ def digest_of(url: httpx.URL) -> str:
 
 def location_of(reply: Reply) -> str | None:
     """Where the reply redirects to, whatever kind of place that is."""
-    if reply.status not in REDIRECTS or not (locations := reply.headers.get_list("location")):
+    if reply.status not in REDIRECTS or not (locations := reply.headers.each(b"location")):
         return None
     location = quote(locations[0].strip(" \t").encode("latin-1"), safe=_PRINTABLE)
     try:

@@ -13,6 +13,8 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 def inflate(body: bytes, content_encoding: str, limit: int) -> bytes:
     """The body as it was before compression. A result longer than the limit is only its beginning."""
+    if not content_encoding:
+        return body
     names = [name.strip() for name in content_encoding.lower().split(",")]
     # Servers put all sorts of things in this header, such as a charset. Browsers ignore those.
     layers = [name for name in names if name in ("gzip", "x-gzip", "deflate", "br", "zstd", "compress")]

@@ -45,8 +45,9 @@ def after_reply(
     if status < 400:
         return _after_success(record, page, now, forced) if page else record
     asked = retry_after(headers, now)
-    if status == 429 or asked:
-        return _paused(record, f"answered {status_in_words(status)}", asked, now)
+    if status == 429 or asked:  # some caches put "Retry-After: 0" on every error
+        length = None if asked is None else max(asked, SHORTEST_PAUSE)
+        return _paused(record, f"answered {status_in_words(status)}", length, now)
     if status != 403 or page is None or page in record.forbidden_urls:
         return record
     forbidden = (*record.forbidden_urls, page)
@@ -83,7 +84,7 @@ def retry_after(headers: Mapping[str, str], now: datetime) -> timedelta | None:
         asked = moment - (http_date(headers.get("date", "")) or now)  # by the site's clock, not ours
     else:
         return None
-    return min(max(asked, SHORTEST_PAUSE), LONGEST_ASKED_PAUSE)
+    return min(max(asked, timedelta(0)), LONGEST_ASKED_PAUSE)
 
 
 def http_date(value: str) -> datetime | None:

@@ -1,7 +1,5 @@
 """A fetch without a browser: one request, and its redirects."""
 
-from dataclasses import replace
-
 from lookout.fetch.cookies import Jar
 from lookout.fetch.failing import conceal
 from lookout.fetch.hops import (
@@ -45,7 +43,7 @@ async def fetch_plainly(visit: Visit, jar: Jar, validators: Validators | None) -
             unchanged = reply.status == 304 and bool(conditions)
             await visit.accept(reply, expected=unchanged)
             kept = validators if validators and unchanged else _validators(reply, target)
-            return replace(visit.fetched(reply), validators=kept)
+            return visit.fetched(reply, kept)
         url, route = redirect_target(location), await visit.wire.onward(route, reply)
         if reply.status == 303 or (reply.status < 303 and method == "POST"):
             method, body = "HEAD" if method == "HEAD" else "GET", None

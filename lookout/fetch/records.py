@@ -34,12 +34,11 @@ class Records:
         self, site: str, reply: Reply, failure: Failure | None, page: str | None = None, forced: bool = False
     ) -> None:
         """Note what the reply says of the site's patience. Then raise its failure, if it has one."""
-        now = self._clock()
+        record, now = await self.get(site), self._clock()
 
         def note(record: SiteRecord) -> SiteRecord:
             return after_reply(record, reply.status, reply.headers, page, now, forced)
 
-        record = await self.get(site)
         if note(record) is not record:
             record = await self.change(site, note)
         if failure is None:

@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from protego import Protego
+if TYPE_CHECKING:
+    from protego import Protego
 
 TOKEN = "Lookout"
 MOST_BYTES = 512 * 1024
@@ -59,7 +61,9 @@ def _groups(body: bytes, agents: tuple[str, ...]) -> list[_Group]:
 
 
 @lru_cache(maxsize=256)
-def _parsed(lines: str) -> Protego:
+def _parsed(lines: str) -> "Protego":
+    from protego import Protego
+
     return Protego.parse(f"User-agent: *\n{lines}")
 
 

@@ -16,8 +16,10 @@ def site_of(url: str) -> str:
         host, port = parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)
     except ValueError:
         return url
-    if not host:
-        return url
+    return site_named(host, port) if host else url
+
+
+def site_named(host: str, port: int | None) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{_ascii(host.rstrip('.'))}:{port}"
 
 

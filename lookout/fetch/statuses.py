@@ -1,5 +1,6 @@
 """What a reply's status and headers mean, in words."""
 
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -36,11 +37,21 @@ def status_in_words(status: int) -> str:
 
 def failure_of(status: int, headers: Mapping[str, str]) -> Failure | None:
     """Why this reply is not the page, if it is not. Names of headers are in lower case."""
-    for name in _CHALLENGES.keys() & headers.keys():
-        if any(mark in headers[name].lower() for mark in _CHALLENGES[name]):
+    for name, marks in _CHALLENGES.items():
+        if name in headers and any(mark in headers[name].lower() for mark in marks):
             message = f"is blocked by a firewall ({status_in_words(status)}); Lookout solves no challenge"
             return Failure(Cause.BLOCKED, message)
     if status in SUCCESS:
         return None
     cause, message = _MEANINGS.get(status, (Cause.HTTP, "answered {}"))
     return Failure(cause, message.format(status_in_words(status)))
+
+
+def partial_failure(status: int, headers: Mapping[str, str]) -> Failure | None:
+    """A part of a page, taken for all of it, would read as if the rest had been removed."""
+    if status != 206:
+        return None
+    span = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", headers.get("content-range", ""))
+    if span and int(span[1]) + 1 == int(span[2]):
+        return None
+    return Failure(Cause.HTTP, f"sent only a part of the page ({status_in_words(status)})")

@@ -11,7 +11,13 @@ from lookout.model.fetching import Cause
 
 @cache
 def default_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    return _usual_context()
+
+
+def _usual_context() -> ssl.SSLContext:
+    context = httpx.create_ssl_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
 
 
 def context_for(ca_file: Path | None) -> ssl.SSLContext:
@@ -26,7 +32,7 @@ def context_for(ca_file: Path | None) -> ssl.SSLContext:
 
 @lru_cache(maxsize=16)
 def _context_with(content: bytes) -> ssl.SSLContext:
-    context = httpx.create_ssl_context()
+    context = _usual_context()
     # Dropping all that is not ASCII text makes PEM of a file with a BOM, in UTF-16, or with comments.
     text = content.replace(b"\0", b"").decode("ascii", "ignore")
     context.load_verify_locations(cadata=text if "-----BEGIN" in text else content)

@@ -9,13 +9,14 @@ from lookout.fetch.pacing import Ticket
 from lookout.fetch.pauses import refuse_if_paused
 from lookout.fetch.permission import Asker, Permission
 from lookout.fetch.records import Records
-from lookout.fetch.sites import site_of
 from lookout.fetch.stack import httpx
-from lookout.fetch.statuses import MISSING, failure_of
-from lookout.fetch.wire import Reply, Route, Wire
-from lookout.model.fetching import Cause, Clock, Fetched
+from lookout.fetch.statuses import MISSING, failure_of, partial_failure
+from lookout.fetch.wire import Reply, Route, Wire, site_at
+from lookout.model.fetching import Cause, Clock, Fetched, Validators
 from lookout.model.settings import Manners
 from lookout.model.watch import Watch
+
+_NO_VALIDATORS = Validators()
 
 
 def asker_for(credentials: Credentials, url: httpx.URL, route: Route) -> Asker:
@@ -44,7 +45,7 @@ class Visit:
 
     async def admit(self, url: httpx.URL, route: Route) -> None:
         """Raise unless manners allow a page that the first one leads to."""
-        ticket = replace(self.ticket, site=site_of(str(url)))
+        ticket = replace(self.ticket, site=site_at(url))
         if not ticket.force and ticket.site != self.ticket.site:
             refuse_if_paused(await self.records.get(ticket.site), self.clock())
         if self.watch.request.robots:
@@ -56,17 +57,20 @@ class Visit:
         failure = failure_of(reply.status, reply.headers)
         if failure and expected and failure.cause is not Cause.BLOCKED:
             failure = None
+        if "Range" not in self.credentials.headers:
+            failure = failure or partial_failure(reply.status, reply.headers)
         withheld = self.credentials.headers and not self.credentials.belong_to(reply.url)
         if failure and withheld and reply.status in (401, 403):
             origin = f"{reply.url.scheme}://{reply.url.netloc.decode()}"
             note = f"it redirects to {origin}, another origin, where the watch's headers are not sent"
             failure = replace(failure, message=f"{failure.message}; {note}")
-        site = self.ticket.site if reply.url is self.url else site_of(str(reply.url))
+        site = self.ticket.site if reply.url is self.url else site_at(reply.url)
         page = None if self.aside else digest_of(self.url)
         await self.records.heed(site, reply, failure, page, self.ticket.force)
 
-    def fetched(self, reply: Reply) -> Fetched:
-        return Fetched(self.shown(reply.url), reply.body, reply.status, reply.headers.get("content-type", ""))
+    def fetched(self, reply: Reply, validators: Validators = _NO_VALIDATORS) -> Fetched:
+        content_type = reply.headers.get("content-type", "")
+        return Fetched(self.shown(reply.url), reply.body, reply.status, content_type, validators)
 
     def shown(self, url: httpx.URL) -> str:
         if not self.aside and (url is self.url or digest_of(url) == digest_of(self.url)):

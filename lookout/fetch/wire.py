@@ -1,36 +1,30 @@
-"""One request and its reply, over connections that are kept for a moment.
+"""One request and its reply."""
 
-This drives httpx's transport layer, httpcore, one connection at a time. Its pool costs the square of the
-requests that wait, and httpx's own transport cannot be told which address to connect to.
-"""
-
-import time
 from collections.abc import Callable, Container
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 from urllib.request import getproxies, proxy_bypass
 
 from lookout.fetch.addresses import Resolver, is_loopback
+from lookout.fetch.dialling import private_address
 from lookout.fetch.failing import FetchError, too_large
 from lookout.fetch.inflate import cut_short, inflate
-from lookout.fetch.sites import DEFAULT_PORTS
-from lookout.fetch.sockets import Dialler, private_address
+from lookout.fetch.links import IdleLinks, Link, Origin
+from lookout.fetch.sites import DEFAULT_PORTS, site_named
 from lookout.fetch.stack import httpcore, httpx
-from lookout.fetch.tls import context_for
 from lookout.model.fetching import Cause
-
-IDLE_SECONDS = 15
-MOST_IDLE = 64
-PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
-
-Origin = tuple[str, bytes, int]
 
 
 def origin_of(url: httpx.URL) -> Origin:
     return url.scheme, url.raw_host, url.port or DEFAULT_PORTS[url.scheme]
+
+
+def site_at(url: httpx.URL) -> str:
+    _, host, port = origin_of(url)
+    return site_named(host.decode(), port)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -60,21 +54,29 @@ class Reading:
     beginning_will_do: bool = False  # then a body over the limit is cut, somewhere past it, and is no failure
 
 
+Fields = list[tuple[bytes, bytes]]
+
+
+class Headers(dict[str, str]):
+    """A reply's headers by their names in lower case. Latin-1 keeps every byte that was sent."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.fields = fields
+        for raw_name, raw_value in fields:
+            name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+            self[name] = f"{self[name]}, {value}" if name in self else value
+
+    def each(self, name: bytes) -> list[str]:
+        return [value.decode("latin-1") for known, value in self.fields if known.lower() == name]
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Reply:
     url: httpx.URL
     status: int
-    headers: httpx.Headers
+    headers: Headers
     body: bytes = b""
     public: bool | None = None  # None: only the proxy knows
-
-
-@dataclass(eq=False, slots=True, repr=False)
-class _Link:
-    key: tuple[Origin, str | None, Path | None]
-    dialler: Dialler
-    connection: httpcore.AsyncConnectionInterface
-    used_at: float = field(default_factory=time.monotonic)
 
 
 class _NoReplyError(FetchError):
@@ -84,20 +86,21 @@ class _NoReplyError(FetchError):
 class Wire:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._idle: list[_Link] = []
+        self.idle = IdleLinks()
 
     async def send(self, hop: Hop, route: Route, reading: Reading) -> Reply:
         proxy = route.proxy or self._proxy_from_environment(hop.url)
         if proxy and route.public_only and not await self._resolves_publicly(hop.url):
             raise private_address(hop.url.host)
-        key = (origin_of(hop.url), proxy, route.ca_file)
+        destination = (origin_of(hop.url), proxy, route.ca_file)
         # A kept connection may have been closed just now. Only what is safe to repeat risks that.
-        if hop.method == "GET" and (link := self._reuse(key, route.public_only and not proxy)):
+        if hop.method == "GET" and (link := self.idle.take(destination, public_only=route.public_only)):
             try:
                 return await self._exchange(link, hop, reading)
             except _NoReplyError:
                 pass
-        return await self._exchange(self._open(key, route.public_only), hop, reading)
+        link = Link(destination, self._resolver, public_only=route.public_only)
+        return await self._exchange(link, hop, reading)
 
     async def onward(self, route: Route, reply: Reply) -> Route:
         """The route to wherever the reply leads. From the public internet there is no way back in."""
@@ -105,11 +108,6 @@ class Wire:
             return route
         public = await self._resolves_publicly(reply.url, any) if reply.public is None else reply.public
         return replace(route, public_only=public)
-
-    def close_idle(self, older_than: float = IDLE_SECONDS) -> None:
-        now = time.monotonic()
-        while self._idle and (len(self._idle) > MOST_IDLE or now - self._idle[0].used_at >= older_than):
-            self._idle.pop(0).dialler.hang_up()
 
     async def _resolves_publicly(self, url: httpx.URL, enough: Callable[[list[bool]], bool] = all) -> bool:
         """Behind a proxy, a name that is unknown here is taken for a public one."""
@@ -128,60 +126,31 @@ class Wire:
             return None
         return proxy
 
-    def _reuse(self, key: object, public_only: bool) -> _Link | None:
-        self.close_idle()
-        for link in reversed(self._idle):
-            if link.key == key and (link.dialler.public or not public_only):
-                self._idle.remove(link)
-                if not link.connection.has_expired():
-                    return link
-                link.dialler.hang_up()
-                break
-        return None
-
-    def _open(self, key: tuple[Origin, str | None, Path | None], public_only: bool) -> _Link:
-        (scheme, host, port), proxy, ca_file = key
-        dialler = Dialler(self._resolver, public_only=public_only, to_proxy=bool(proxy))
-        factory = httpcore.AsyncConnectionPool(
-            ssl_context=context_for(ca_file) if scheme == "https" else None,
-            proxy=_proxy(proxy, ca_file) if proxy else None,
-            network_backend=dialler,
-        )
-        return _Link(key, dialler, factory.create_connection(httpcore.Origin(scheme.encode(), host, port)))
-
-    async def _exchange(self, link: _Link, hop: Hop, reading: Reading) -> Reply:
+    async def _exchange(self, link: Link, hop: Hop, reading: Reading) -> Reply:
         reusable = False
         try:
-            response = await _ask(link.connection, hop)
-            headers = httpx.Headers(response.headers, encoding="latin-1")
-            body = b""
-            if response.status in reading.statuses:
+            response = await _ask(link, hop)
+            status, headers, body = response.status, Headers(response.headers), b""
+            if status == 304 or hop.method == "HEAD" or headers.get("content-length") == "0":
+                if _stays_open(response, headers):
+                    await _read(response, 0)
+            elif status in reading.statuses:
                 reading.on_start()
                 body = await _body(response, headers, reading)
-            elif response.status == 304 or headers.get("content-length") == "0":
-                await _read(response, 0)
-            reusable = link.connection.is_available()
+            reusable = link.reusable
         finally:
             if reusable:
-                link.used_at = time.monotonic()
-                self._idle.append(link)
-                self.close_idle()
+                self.idle.keep(link)
             else:
-                link.dialler.hang_up()
-        return Reply(hop.url, response.status, headers, body, None if link.key[1] else link.dialler.public)
+                link.hang_up()
+        return Reply(hop.url, status, headers, body, link.public)
 
 
-def _proxy(address: str, ca_file: Path | None) -> httpcore.Proxy:
-    try:
-        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    except (ValueError, httpx.InvalidURL):
-        message = f"has a proxy that is not a URL of {', '.join(PROXY_SCHEMES[:-1])} or {PROXY_SCHEMES[-1]}"
-        raise FetchError(Cause.CONFIG, message) from None
-    context = context_for(ca_file) if proxy.url.scheme == "https" else None
-    return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=context)
+def _stays_open(response: httpcore.Response, headers: Headers) -> bool:
+    return response.extensions["http_version"] == b"HTTP/1.1" and headers.get("connection") != "close"
 
 
-async def _ask(connection: httpcore.AsyncConnectionInterface, hop: Hop) -> httpcore.Response:
+async def _ask(link: Link, hop: Hop) -> httpcore.Response:
     """Errors of the protocol quote what was sent or received, so their words are never passed on."""
     url = hop.url
     headers = {"Host": url.netloc.decode()} | hop.headers
@@ -194,15 +163,17 @@ async def _ask(connection: httpcore.AsyncConnectionInterface, hop: Hop) -> httpc
         content=hop.body,
     )
     try:
-        return await connection.handle_async_request(request)
+        return await link.ask(request)
     except httpcore.LocalProtocolError:
         raise FetchError(Cause.CONFIG, "has a method, header or cookie that HTTP does not allow") from None
     except httpcore.ProxyError as error:
         raise FetchError(Cause.CONNECTION, f"was refused by the proxy ({str(error)[:80].strip()})") from None
-    except (httpcore.RemoteProtocolError, httpcore.NetworkError):
-        raise _NoReplyError(
-            Cause.CONNECTION, "hung up without a reply, or sent one that is not HTTP"
-        ) from None
+    except (httpcore.RemoteProtocolError, httpcore.NetworkError) as error:
+        if isinstance(error, httpcore.RemoteProtocolError) and error.__cause__:  # the parser's complaint
+            raise FetchError(
+                Cause.CONNECTION, "sent a status line or header that is not valid HTTP"
+            ) from None
+        raise _NoReplyError(Cause.CONNECTION, "hung up without a reply") from None
     except Exception as error:
         if type(error).__module__.startswith("socksio"):  # httpcore lets these through
             raise FetchError(Cause.CONNECTION, "has a proxy that does not speak SOCKS5") from None
@@ -217,7 +188,7 @@ def _header_bytes(value: str) -> bytes:
         return value.strip().encode(errors="replace")
 
 
-async def _body(response: httpcore.Response, headers: httpx.Headers, reading: Reading) -> bytes:
+async def _body(response: httpcore.Response, headers: Headers, reading: Reading) -> bytes:
     limit, promised = reading.limit, int(headers.get("content-length", 0))
     if promised > limit and not reading.beginning_will_do:
         raise too_large(limit)

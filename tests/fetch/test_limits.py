@@ -85,6 +85,22 @@ def test_a_body_without_end_is_dropped_at_the_limit(fetch, site):
     assert fetch(site.url()).cause is Cause.TOO_LARGE
 
 
+def test_a_promised_size_counts_only_where_a_body_follows(fetch, site):
+    site["/"] = Reply(headers={"Content-Length": 10**10})
+    assert fetch(site.url()).cause is Cause.TOO_LARGE
+    assert fetch(site.url(), method="HEAD").status == 200
+
+
+def test_the_deadline_holds_against_a_server_that_never_pauses(fetch, site):
+    def chatter(request):
+        while True:
+            request.handler.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n" * 10_000)
+
+    site["/"] = chatter
+    fetch.start(timeout=0.3)
+    assert fetch(site.url(), robots=False).cause is Cause.TIMEOUT
+
+
 @pytest.fixture
 def drip():
     over = threading.Event()

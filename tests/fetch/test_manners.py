@@ -166,6 +166,13 @@ def test_pauses_grow_until_a_success_and_force_tries_all_the_same(fetch, site, c
     assert fetch(site.url()).retry_at == clock.now + timedelta(minutes=5)
 
 
+@pytest.mark.parametrize(("status", "paused"), [(404, False), (503, False), (429, True)])
+def test_retry_after_zero_pauses_only_with_429(fetch, site, clock, status, paused):
+    site["/"] = Reply(status=status, headers={"Retry-After": 0})
+    fetch.start(clock=clock)
+    assert fetch(site.url()).retry_at == (clock.now + timedelta(seconds=1) if paused else None)
+
+
 def test_403_pauses_the_site_only_on_several_pages(fetch, site):
     site["*"] = Reply(status=403)
     failures = [fetch(site.url(path)) for path in ("/a", "/a", "/a", "/b", "/c", "/d")]
@@ -177,7 +184,7 @@ def test_403_pauses_the_site_only_on_several_pages(fetch, site):
     ("value", "seconds"),
     [
         ("90", 90),
-        ("0", 1),
+        ("0", 0),
         ("9" * 5000, 7 * 86400),
         ("Mon, 04 Jan 2021 09:02:00 GMT", 120),
         ("soon", None),
@@ -187,7 +194,7 @@ def test_403_pauses_the_site_only_on_several_pages(fetch, site):
 )
 def test_retry_after_is_seconds_or_a_date_by_the_sites_own_clock(clock, value, seconds):
     asked = retry_after({"retry-after": value, "date": "Mon, 04 Jan 2021 09:00:00 GMT"}, clock.now)
-    assert (asked and asked.total_seconds()) == seconds
+    assert (None if asked is None else asked.total_seconds()) == seconds
 
 
 def test_sites_share_the_workers_and_cancelling_loses_no_place(fetch):

@@ -138,11 +138,27 @@ def test_only_an_unknown_name_blames_the_network(fetch, make_site):
 
 
 @pytest.mark.parametrize(
-    "answer", [b"", b"220 mail.test ready\r\n\r\n", b"HTTP/1.1 200 OK\r\nA: " + b"a" * 300_000]
+    ("answer", "words"),
+    [
+        (b"", "hung up"),
+        (b"220 mail.test ready\r\n\r\n", "not valid HTTP"),
+        (b"HTTP/1.1 200 OK\r\nBad Name: 1\r\n\r\n", "not valid HTTP"),
+        (b"HTTP/1.1 200 OK\r\nA: " + b"a" * 300_000, "not valid HTTP"),
+    ],
+    ids=lambda value: repr(value[:24]),
 )
-def test_what_is_not_http_is_a_failed_connection(fetch, site, answer):
+def test_what_is_not_http_is_a_failed_connection(fetch, site, answer, words):
     site["/"] = lambda request: request.handler.connection.sendall(answer)
-    assert fetch(site.url()).cause is Cause.CONNECTION
+    failure = fetch(site.url())
+    assert failure.cause is Cause.CONNECTION and words in failure.message
+
+
+def test_a_part_of_a_page_is_taken_only_when_it_was_asked_for(fetch, site):
+    site["/part"] = Reply("Hel", 206, {"Content-Range": "bytes 0-2/5"})
+    site["/whole"] = Reply("Hello", 206, {"Content-Range": "bytes 0-4/5"})
+    assert fetch(site.url("/part")).message == "sent only a part of the page (206 Partial Content)"
+    assert fetch(site.url("/part"), headers=(("range", "bytes=0-2"),)).body == b"Hel"
+    assert fetch(site.url("/whole")).body == b"Hello"
 
 
 @pytest.mark.parametrize(
@@ -179,6 +195,7 @@ def secure_site(make_site, tmp_path):
     authority.issue_cert("shop.private.test").configure_cert(context)
     site = make_site(tls=context)
     site["/"] = "Hello"
+    site.context = context
     site.ca_file = tmp_path / "ca.pem"
     authority.cert_pem.write_to_path(site.ca_file)
     site.home = f"https://shop.private.test:{site.port}/"
@@ -190,6 +207,44 @@ def test_a_private_authority_is_trusted_only_where_it_is_named(fetch, secure_sit
     failure = fetch(secure_site.home)
     assert failure.cause is Cause.CERTIFICATE and "ca_file" in failure.message
     assert fetch(secure_site.url(), ca_file=secure_site.ca_file).cause is Cause.CERTIFICATE
+
+
+def test_large_bodies_cross_one_kept_tls_connection_whole(fetch, secure_site):
+    def echo(request):
+        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(request.body))
+        request.handler.wfile.write(request.body)
+        request.handler.close_connection = False
+
+    secure_site["/"], body = echo, " ".join(map(str, range(500_000)))
+    options = {"body": body, "ca_file": secure_site.ca_file, "robots": False}
+    assert [fetch(secure_site.home, **options).body == body.encode() for _ in range(2)] == [True, True]
+    assert len({request.handler.client_address for request in secure_site.requests}) == 1
+
+
+def test_tls_that_ends_early_or_never_begins_is_a_failed_connection(fetch, secure_site):
+    secure_site["/"] = Reply("Hel", headers={"Content-Length": 5})
+    assert fetch(secure_site.home, ca_file=secure_site.ca_file).message == "sent a reply that was cut short"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=lambda: listener.accept()[0].close(), daemon=True).start()
+        failure = fetch(f"https://127.0.0.1:{listener.getsockname()[1]}/")
+    assert failure.cause is Cause.CONNECTION and "does that port speak https?" in failure.message
+
+
+def test_a_kept_connection_that_speaks_out_of_turn_is_not_used_again(fetch, site):
+    fetched, spoken = threading.Event(), threading.Event()
+
+    def twice(request):
+        request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+        fetched.wait()
+        request.handler.wfile.write(b"HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n")
+        request.handler.close_connection = False
+        spoken.set()
+
+    site["/twice"], site["/"] = twice, "Hello"
+    fetch(site.url("/twice"))
+    fetched.set()
+    spoken.wait()
+    assert fetch(site.url()).body == b"Hello"
 
 
 def test_an_authoritys_file_is_read_however_it_was_saved(fetch, secure_site):
@@ -220,23 +275,23 @@ def test_the_environments_proxy_is_used_except_for_loopback(fetch, site, make_si
     assert len(site.requests) == 1
 
 
-def tunnel(listener, port, socks):
-    with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
+def tunnel(listener, port, socks, tls):
+    client = tls.wrap_socket(listener.accept()[0], server_side=True) if tls else listener.accept()[0]
+    with client, socket.create_connection(("127.0.0.1", port)) as server:
         for answer in (b"\5\0", b"\5\0\0\1" + bytes(6)) if socks else (b"HTTP/1.1 200 OK\r\n\r\n",):
             client.recv(4096)
             client.sendall(answer)
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(OSError):
             while data := (source := select.select([client, server], [], [])[0][0]).recv(65536):
                 (server if source is client else client).sendall(data)
 
 
-@pytest.mark.parametrize("scheme", ["http", "socks5"])
+@pytest.mark.parametrize("scheme", ["http", "https", "socks5"])
 def test_https_goes_through_a_proxys_tunnel(fetch, secure_site, scheme):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(
-            target=tunnel, args=(listener, secure_site.port, scheme != "http"), daemon=True
-        ).start()
-        proxy = f"{scheme}://127.0.0.1:{listener.getsockname()[1]}"
+        ends = (listener, secure_site.port, scheme == "socks5", scheme == "https" and secure_site.context)
+        threading.Thread(target=tunnel, args=ends, daemon=True).start()
+        proxy = f"{scheme}://shop.private.test:{listener.getsockname()[1]}"
         assert (
             fetch(secure_site.home, proxy=proxy, ca_file=secure_site.ca_file, robots=False).body == b"Hello"
         )

@@ -27,7 +27,7 @@ from lookout.fetch.hops import (
 )
 from lookout.fetch.stack import httpx
 from lookout.fetch.visit import Visit
-from lookout.fetch.wire import Hop, Reading, Reply, Route
+from lookout.fetch.wire import Headers, Hop, Reading, Reply, Route
 from lookout.model.fetching import Subrequest
 from lookout.text import shorten
 
@@ -152,8 +152,8 @@ class Relay:
         if is_html(reply) and reply.body:
             return reply
         # The browser would download it, or dress it up. It is read as it came, and the tab gets a blank.
-        cookies = [("Set-Cookie", line) for line in reply.headers.get_list("set-cookie")]
-        blank = httpx.Headers([("Content-Type", "text/html"), *cookies], encoding="latin-1")
+        cookies = [field for field in reply.headers.fields if field[0].lower() == b"set-cookie"]
+        blank = Headers([(b"Content-Type", b"text/html"), *cookies])
         return Reply(url, 200, blank, b"<html></html>")
 
     async def _load(self, event: dict[str, Any], url: httpx.URL) -> Reply | None:
@@ -207,7 +207,7 @@ class Relay:
 
 def _fulfilment(request_id: str, reply: Reply) -> dict[str, Any]:
     lines = [
-        name + b": " + value for name, value in reply.headers.raw if name.lower() not in _NOT_PASSED_BACK
+        name + b": " + value for name, value in reply.headers.fields if name.lower() not in _NOT_PASSED_BACK
     ]
     return {
         "requestId": request_id,
