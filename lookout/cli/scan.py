@@ -11,16 +11,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from lookout.cli.common import console, json_option, load_config, print_json, progress, say
-from lookout.cli.preview import is_file as is_file
-from lookout.cli.preview import ledger_of as ledger_of
-from lookout.cli.preview import watch_of as watch_of
+from lookout.cli.preview import is_file, ledger_of, watch_of
 from lookout.config.urls import normalise_url
 from lookout.config.variables import literal
 from lookout.errors import LookoutError, UsageError
 from lookout.model.screening import GuestPolicy
 from lookout.scan.lists import survey
 from lookout.scan.names import HostNames
-from lookout.scan.report import Report
+from lookout.scan.report import NOT_READ, Report
 from lookout.scan.scanner import Scanner
 from lookout.screens.hidden.findings import SEVERITIES
 from lookout.text import inert, plural
@@ -69,8 +67,10 @@ def scan_command(
         (print_json if as_json else _print_list)({"pages": pages, **summary})
     elif pages[0]["error"]:
         raise LookoutError(f"{pages[0]['source']} could not be scanned: {pages[0]['error']}")
+    elif as_json:
+        print_json(pages[0])
     else:
-        (print_json if as_json else _print_page)(pages[0])
+        _print_page(pages[0], was_read=reports[0].site is not NOT_READ)
     if fail_on and any(_fails(page, fail_on) for page in pages):
         click.get_current_context().exit(1)
 
@@ -161,7 +161,7 @@ def table_with(*headings: str) -> Any:
     return table
 
 
-def _print_page(page: dict[str, Any]) -> None:
+def _print_readings(page: dict[str, Any]) -> None:
     from rich.padding import Padding
     from rich.text import Text
 
@@ -174,6 +174,15 @@ def _print_page(page: dict[str, Any]) -> None:
         out.print(Padding(Text(reason, "dim"), (0, 0, 0, 2), expand=False))
     out.print(Text.assemble(("Hidden: ", "bold"), plural(len(page["findings"]), "finding")))
     _print_findings([*page["findings"], *page["info"]])
+
+
+def _print_page(page: dict[str, Any], *, was_read: bool) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    if was_read:  # "0 findings" would say that something had been looked for
+        _print_readings(page)
+    out = console()
     out.print(Text.assemble(("Guests: ", "bold"), plural(len(page["hosts"]), "outside host")))
     if page["hosts"]:
         table = table_with("Host", "Ruling", "First request")
@@ -183,7 +192,7 @@ def _print_page(page: dict[str, Any]) -> None:
             table.add_row(Text(host["host"] + name), styled(host["ruling"]), Text(detail))
         out.print(Padding(table, (0, 0, 0, 2), expand=False))
     untested = sum(host["steps"].get("load-bearing", "").startswith("not run") for host in page["hosts"])
-    notes = [f"Whether the page needs {plural(untested, 'host')} was not tested."] if untested else []
+    notes = [f"{plural(untested, 'host')} not tested; that takes a URL and --browser."] if untested else []
     for note in (*page["notes"], *notes):
         say(f"Note: {note}")
 
@@ -219,7 +228,8 @@ def _print_list(result: dict[str, Any]) -> None:
     counts = result["counts"]
     out.print(
         f"\nMoved by both readings: {counts['both']}. By phrases only: {counts['phrases']}. "
-        f"By structure only: {counts['structure']}. By neither: {counts['neither']}. Failed: {counts['failed']}."
+        f"By structure only: {counts['structure']}. By neither: {counts['neither']}. Failed:"
+        f" {counts['failed']}."
     )
     out.print(f"Control sample (seed {result['seed']}), to read yourself whatever the readings say:")
     for source in result["control"]:

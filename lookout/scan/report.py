@@ -91,10 +91,12 @@ def report_on(
     site = read_site(face, claim_of(host_of(claimed_url), owner), obstacle_in(face), catch_all)
     hidden = examine(page, rendered=rendered)
     notes = []
+    if site.state == "unknown":
+        notes.append("Give --owner NAME to learn whether the page still names its site.")
     if page.kind != "html":
         notes.append(f"It was read as {page.kind}, not HTML, so only Unicode tag characters were looked for.")
     elif not rendered and has_external_css(page.tree):
-        notes.append("External style sheets were not read, so whether they hide any text is undetermined.")
+        notes.append("External style sheets were not read: what they hide is undetermined.")
     if hidden.is_partial:
         notes.append("The page is past a limit of size, and part of it was not examined for hidden text.")
     if isinstance(probe, Failure):

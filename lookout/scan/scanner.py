@@ -38,7 +38,8 @@ class Scanner:
             )
         if len(body) > self.manners.max_size:
             raise UsageError(
-                f"{name} is larger than max_size ({self.manners.max_size:,} bytes). Raise that under [settings]."
+                f"{name} is larger than max_size ({self.manners.max_size:,} bytes). Raise that under"
+                " [settings]."
             )
         if "html" not in content_type and (listed := read_list(name, text)):
             return listed

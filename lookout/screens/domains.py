@@ -1,7 +1,7 @@
 """Host names, and the part of one that somebody registered."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def registrable(host: str) -> str:
     if "." not in host or _is_address(host):
         return host
     labels = in_unicode(host).split(".")
-    domain = _suffixes(labels[-1]).privatesuffix(".".join(labels))
+    domain = _suffixes(labels).privatesuffix(".".join(labels))
     return ".".join(host.split(".")[-1 - domain.count(".") :]) if domain else host
 
 
@@ -63,17 +63,17 @@ def _is_address(host: str) -> bool:
     return True
 
 
-@lru_cache(maxsize=256)
-def _suffixes(top_level: str) -> Any:
-    """The public suffixes under one top-level domain. Parsing all of them would cost each process 70 ms."""
+def _suffixes(labels: list[str]) -> Any:
+    """The public suffixes that bear on one host. Parsing all of them would cost each process 70 ms."""
     from publicsuffixlist import PublicSuffixList
 
-    rules = [rule for rule in _suffix_file().splitlines() if rule.endswith(f".{top_level}")]
-    return PublicSuffixList(rules, accept_encoded_idn=False)
+    endings = (".".join(labels[start:]) for start in range(len(labels)))
+    rules = {mark + ending for ending in endings for mark in ("", "*.", "!")}
+    return PublicSuffixList(rules & _suffix_rules(), accept_encoded_idn=False)
 
 
 @cache
-def _suffix_file() -> str:
+def _suffix_rules() -> frozenset[str]:
     from publicsuffixlist import PSLFILE
 
-    return Path(PSLFILE).read_text(encoding="utf-8")
+    return frozenset(Path(PSLFILE).read_text(encoding="utf-8").splitlines())

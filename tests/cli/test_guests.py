@@ -4,16 +4,19 @@ import pytest
 
 from tests.support.watching import pricing
 
-HOST = "t.pixel.example"
-PAGE = pricing(
-    extra=f'<img src="https://{HOST}/p.gif?visitor=42"><iframe src="//form.jotform.com/1"></iframe>'
-)
+HOST, FORMS = "127.0.0.2", "127.0.0.3"
 
 
 @pytest.fixture(autouse=True)
-def checked(watcher):
-    watcher.configure('screens = ["guests"]', settings='sanctioned_hosts = ["jotform.com"]')
-    assert watcher.kinds(PAGE) == [["guest"]]
+def page(watcher, make_site):
+    """A page with a pixel and a form, checked once on a machine with no browser."""
+    pixel, form = make_site(host=HOST).url("/p.gif?visitor=42"), make_site(host=FORMS).url()
+    markup = pricing(extra=f'<img src="{pixel}"><iframe src="{form}"></iframe>')
+    watcher.configure(
+        'screens = ["guests"]', settings=f'sanctioned_hosts = ["{FORMS}"]\nbrowser_path = "none"'
+    )
+    assert watcher.kinds(markup) == [["guest"]]
+    return markup
 
 
 def listed(lookout):
@@ -24,7 +27,7 @@ def listed(lookout):
 def test_the_queue_comes_first_with_its_evidence(lookout):
     assert [row[:3] for row in listed(lookout)] == [
         ("page", HOST, "flagged"),
-        ("page", "form.jotform.com", "sanctioned"),
+        ("page", FORMS, "sanctioned"),
     ]
     shown = " ".join(lookout("guests").output.split())
     assert "/p.gif" in shown
@@ -32,24 +35,24 @@ def test_the_queue_comes_first_with_its_evidence(lookout):
     assert "visitor" not in shown
 
 
-def test_a_ruling_keeps_its_reason_and_no_check_edits_it(lookout, watcher):
-    lookout("guests", "allow", f"https://{HOST.upper()}/p.gif", "--reason", "our own counter")
+def test_a_ruling_keeps_its_reason_and_no_check_edits_it(lookout, watcher, page):
+    lookout("guests", "allow", f"https://{HOST}/p.gif", "--reason", "our own counter")
     before = listed(lookout)
     assert ("page", HOST, "allowed", "our own counter") in before
     watcher.clock.advance(days=8)
-    assert watcher.kinds(PAGE, PAGE + "<!-- again -->") == [[], []]
+    assert watcher.kinds(page, page + "<!-- again -->") == [[], []]
     assert listed(lookout) == before
 
 
-def test_a_denied_host_alerts_when_it_returns(lookout, watcher):
+def test_a_denied_host_alerts_when_it_returns(lookout, watcher, page):
     watcher.check(pricing())
     lookout("guests", "deny", HOST, "--reason", "tracks visitors", "--watch", "page")
-    assert watcher.kinds(pricing(), PAGE, PAGE) == [[], ["guest"], []]
+    assert watcher.kinds(pricing(), page, page) == [[], ["guest"], []]
 
 
 def test_a_later_ruling_replaces_an_earlier_one(lookout):
     lookout("guests", "allow", "new.example", "--reason", "planned")
-    lookout("guests", "deny", "new.example", "--reason", "dropped")
+    lookout("guests", "deny", "NEW.example", "--reason", "dropped")
     assert [row for row in listed(lookout) if row[1] == "new.example"] == [
         (None, "new.example", "denied", "dropped")
     ]

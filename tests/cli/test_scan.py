@@ -59,7 +59,7 @@ def test_a_page_that_cannot_be_had_never_passes(lookout, site):
 def test_unread_style_sheets_are_said_aloud(scan):
     report = scan(input=f"<link rel=stylesheet href=a.css><p class=a>{ORDER}</p>")
     assert (report["findings"], report["info"][0]["visibility"]) == ([], "undetermined")
-    assert "undetermined" in report["notes"][0]
+    assert "undetermined" in report["notes"][-1]
 
 
 def test_a_finding_is_shown_as_text(lookout):

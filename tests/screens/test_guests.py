@@ -11,7 +11,10 @@ from tests.screens.support import LIVE, Watched, page_of
 from tests.support.site import Reply
 
 FORM = '<script src="https://form.jotform.com/jsform/2301"></script>'
-DECODER = '<script src="//ajax.cloudflare.com/cdn-cgi/scripts/5c5dd728/cloudflare-static/email-decode.min.js"></script>'
+DECODER = (
+    '<script src="//ajax.cloudflare.com/cdn-cgi/scripts/5c5dd728/cloudflare-static/email-decode.min.js">'
+    "</script>"
+)
 PIXEL = '<img src="https://t.pixel.example/p.gif?visitor=42" width=1 height=1>'
 NEEDED, NOT_NEEDED = Experiment(True, "without it the form is missing"), Experiment(False, "no difference")
 

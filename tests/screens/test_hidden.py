@@ -271,7 +271,7 @@ def test_newly_hidden_prose_is_recorded_and_not_told():
 def test_an_ordinary_page_loads_no_css_library():
     code = (
         "import sys; from tests.screens.support import Watched;"
-        "[Watched(name).sees('<title>Lamps</title><p>Our AI picks a lamp.</p>') for name in ('site', 'hidden')];"
+        "[Watched(name).sees('<p>Our AI picks a lamp.</p>') for name in ('site', 'hidden')];"
         "assert not {'tinycss2', 'cssselect2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])

@@ -85,7 +85,8 @@ def test_an_unchanged_page_is_not_screened(watcher, monkeypatch):
 
 
 def test_a_screen_that_is_turned_on_reads_the_page_though_it_has_not_changed(watcher):
-    page = pricing(extra='<img src="https://t.pixel.example/p.gif">')
+    page = pricing(extra=HIDDEN)
+    watcher.configure("screens = []")
     watcher.check(page)
-    watcher.configure('screens = ["guests"]')
-    assert watcher.kinds(page, page) == [["guest"], []]
+    watcher.configure()
+    assert watcher.kinds(page, page) == [["hidden"], []]

@@ -111,6 +111,8 @@ def test_the_label_that_an_owner_chose(host, label):
         ("<p>このドメインは販売中です</p>", "parked"),
         ('<frameset><frame src="http://ww1.parkingcrew.net/?d=1"></frameset>', "parked"),
         ("<title>IIS Windows Server</title><img src=iisstart.png>", "placeholder"),
+        ("<p>This domain name has been registered with Registrar.</p>", "parked"),
+        (f"<p>brightlamp.example may be for sale.</p><p>{'Related links. ' * 30}</p>", "parked"),
         ("<h1>It works!</h1>", "placeholder"),
         ("<p>This account has been suspended.</p>", "placeholder"),
         ("<title>Just a moment...</title><p>Checking your browser</p>", "challenge"),
@@ -130,10 +132,14 @@ def test_pages_that_are_not_the_site(markup, state):
         "<title>App</title><div id=app>Loading…</div><script src=/app.js></script>",
         "<title>Brightlamp</title><p>This lamp is for sale. Our van is parked outside.</p>",
         '<title>Brightlamp blog</title><p>Ever seen "this domain is for sale" on a page?</p>',
-        "<title>How to install nginx - Brightlamp</title><h1>Welcome to nginx!</h1><p>You should see that.</p>",
+        "<title>How to install nginx - Brightlamp</title><h1>Welcome to nginx!</h1><p>You should see"
+        " that.</p>",
         f"{LIVE}<p>{'We make lamps. ' * 300}</p><p>Our rival's page says that this domain is for sale.</p>",
+        f"{LIVE}<p>{'We make lamps. ' * 30}</p><p>Our old name dim.example is for sale.",
+        f"{LIVE}<p>brightlamp.example is registered with the data protection office.</p>",
+        f"{LIVE}<p>{'Level land by the river. ' * 20}</p><p>This site is available for lease.</p>",
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_live_pages_that_look_suspicious_are_alive_even_behind_a_catch_all(markup):
     assert readings(markup, probe=same_as(markup)).state not in CONVICTIONS

@@ -21,9 +21,10 @@ _LOADS = {
     "link": ("href",),
     "form": ("action",),  # not loaded, but it is where the visitor's data goes
 }
-_LOADING_LINKS = frozenset(
-    "stylesheet icon apple-touch-icon mask-icon manifest preload modulepreload prefetch prerender preconnect".split()
-)
+_LOADING_LINKS = frozenset({
+    "stylesheet", "icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload", "prefetch",
+    "prerender", "preconnect",
+})  # fmt: skip
 _IN_CSS = re.compile(
     r"""(?:url\(\s{0,9}["']?|@import\s{0,9}["'])((?:https?:)?//[^\s"')]{1,2000})""", re.IGNORECASE
 )

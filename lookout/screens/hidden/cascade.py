@@ -10,11 +10,12 @@ Declared = dict[str, list[Any]]  # a property's winning value, as tokens without
 
 MOST_CSS = 2_000_000  # characters
 MOST_STEPS = 2_000_000  # between elements, for one page; some selectors take exponential time
-_PROPERTIES = frozenset(
-    "display visibility content-visibility opacity filter font font-size color -webkit-text-fill-color background"
-    " background-color background-image width height max-width max-height overflow overflow-x overflow-y clip"
-    " clip-path transform scale position left top right bottom margin-left margin-top text-indent".split()
-)
+_PROPERTIES = frozenset({
+    "display", "visibility", "content-visibility", "opacity", "filter", "font", "font-size", "color",
+    "-webkit-text-fill-color", "background", "background-color", "background-image", "width", "height",
+    "max-width", "max-height", "overflow", "overflow-x", "overflow-y", "clip", "clip-path", "transform",
+    "scale", "position", "left", "top", "right", "bottom", "margin-left", "margin-top", "text-indent",
+})  # fmt: skip
 _SHORTHANDS = {"background-color": "background", "font": "font-size", "-webkit-text-fill-color": "color"}
 _ALWAYS = ("", "all", "screen")
 

@@ -7,11 +7,13 @@ from typing import Any
 
 from lxml import etree
 
-BLOCKS = frozenset(
-    "html head body title address article aside blockquote button caption dd details dialog div dl dt fieldset"
-    " figcaption figure footer form h1 h2 h3 h4 h5 h6 header iframe label legend li main nav noscript ol option p"
-    " pre section select summary table td template textarea th tr ul".split()
-)
+BLOCKS = frozenset({
+    "html", "head", "body", "title", "address", "article", "aside", "blockquote", "button", "caption", "dd",
+    "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2",
+    "h3", "h4", "h5", "h6", "header", "iframe", "label", "legend", "li", "main", "nav", "noscript", "ol",
+    "option", "p", "pre", "section", "select", "summary", "table", "td", "template", "textarea", "th", "tr",
+    "ul",
+})  # fmt: skip
 _CODE = ("script", "style")  # structured data is honest self-presentation, and the rest is not prose
 SHORTEST_ATTRIBUTE = 12
 # Marks that the quick reading leaves where a block, or any other element, starts or ends.

@@ -96,7 +96,7 @@ def _clause_end(text: str, start: int) -> int:
 
 
 def _is_quoted(text: str, position: int) -> bool:
-    """Whether it stands in quotes inside a sentence, as an example does. Quotes around it all excuse nothing."""
+    """Whether it stands in quotes inside a sentence, like an example. Quotes around it all are no excuse."""
     offset = max(0, position - QUOTE_REACH)
     for quote in _compiled(_QUOTES).finditer(text, offset, position + QUOTE_REACH):
         if quote.start() < position < quote.end():

@@ -71,7 +71,7 @@ def _claim(screening: Screening, face: Face) -> Claim:
 
 
 def _is_barely_named(readings: Readings, face: Face, memory: Memory) -> bool:
-    """One word of the first title, under a new title, may be chance: challenges say "check" and "security"."""
+    """One word of the first title, under a new title, may be chance: a challenge says "check" too."""
     if "title" not in memory or readings.state in CONVICTIONS:
         return False
     if readings.token is None:
@@ -85,7 +85,7 @@ def _looks_wrong(readings: Readings, face: Face) -> bool:
 
 
 def _probe_stands(probe: Memory | None, text: str, now: datetime) -> bool:
-    """A hit holds for the text that gave it, and a miss for the site, so a lasting state costs few requests."""
+    """A hit holds for its text, and a miss for the site, so a lasting state costs few requests."""
     if not probe or probe["hit"] is None or now - datetime.fromisoformat(probe["at"]) > PROBE_KEPT:
         return False
     return bool(probe["text"] == text or not probe["hit"])

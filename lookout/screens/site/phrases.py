@@ -18,6 +18,7 @@ _TITLE_CUES = ("welcome to", "page", "iis", "information services", "apache", "w
 # Deeper in a page, or among more text, the wording is more likely to be talked about than meant.
 OPENING = 600
 BRIEF_TEXT = 1500
+BARE_TEXT = 300
 CODE_READ = 100_000
 
 
@@ -55,6 +56,8 @@ def wording(face: Face, own_host: str | None) -> tuple[str, str] | None:
         return ("parked", offered) if offered else None
     names = [face.title, face.heading, *([face.text] if len(face.text) < 50 else [])]
     text = face.text if len(face.text) < BRIEF_TEXT else face.text[:OPENING]
+    if len(face.text) > BARE_TEXT and any(word in text for word in ("sale", "lease", "parked", "expired")):
+        text = _without_other_hosts(text, own_host)
     prominent = "\n".join((face.title, face.heading, face.description[:OPENING], text))
     if said := _said(signs.PARKED, prominent):
         return "parked", said
@@ -65,8 +68,18 @@ def wording(face: Face, own_host: str | None) -> tuple[str, str] | None:
     return ("placeholder", said) if said else None
 
 
+def _without_other_hosts(text: str, own_host: str | None) -> str:
+    """A live page may well say that some other domain, or a building site, is for sale."""
+
+    def kept(name: re.Match[str]) -> str:
+        is_own = own_host and covers(name[0].removeprefix("www."), own_host)
+        return name[0] if is_own or text.endswith(("this domain ", "the domain "), 0, name.start()) else "it"
+
+    return _compiled(("HOST", "this site")).sub(kept, text)
+
+
 def _is_nameless(face: Face) -> bool:
-    """A guide to setting up a server quotes its default page, but under a title and among links of its own."""
+    """A guide to setting up a server quotes its default page, but in an article or under its own title."""
     has_site_around_it = face.tree is not None and face.tree.find(".//article") is not None
     return not has_site_around_it and not re.search(r"\b(?:how|guide|tutorial|fix|install\w*)\b", face.title)
 
@@ -77,17 +90,16 @@ def _is_default_name(name: str) -> bool:
     return bool(_compiled(signs.PLACEHOLDER_TITLES).fullmatch(name.strip(" !.")))
 
 
-def _said(patterns: tuple[str, ...], text: str, *, at_start: bool = False) -> str | None:
-    if not any(cue in text for cue in signs.CUES):
-        return None
-    for match in _compiled(patterns).finditer(text):
+def _said(patterns: dict[str, str], text: str, *, at_start: bool = False) -> str | None:
+    cued = (pattern for cues, pattern in patterns.items() if any(cue in text for cue in cues.split("|")))
+    for match in (match for pattern in cued for match in _compiled((pattern,)).finditer(text)):
         quoted = text[match.start() - 1 : match.start()] in ('"', "'", "“", "‘", "«", "„")
         if not quoted and not (at_start and match.start()):
             return f'it says "{shorten(match[0], 100)}"'
     return None
 
 
-def _vendor(address: str, vendors: list[str]) -> str | None:
+def _vendor(address: str, vendors: tuple[str, ...]) -> str | None:
     address = address.lower()
     if any(path in address for path in signs.PARKING_PATHS):
         return shorten(address.partition("?")[0].partition("//")[2] or address, 60)

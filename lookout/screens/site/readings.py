@@ -59,10 +59,8 @@ def read_site(face: Face, claim: Claim, obstacle: str | None, catch_all: bool | 
     worded = wording(face, claim.host)
     named = SERVES if token else "no-claim-token" if claim.tokens else "unknown"
 
-    if worded:
-        phrases = worded[0]
-    else:
-        phrases = "parked" if marker and face.has_little_text else obstacle or named
+    unworded = "parked" if marker and face.has_little_text else obstacle or named
+    phrases = worded[0] if worded else unworded
     if obstacle and phrases == obstacle:
         structure = obstacle
     elif token and marker:

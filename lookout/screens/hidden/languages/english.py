@@ -17,18 +17,19 @@ _SPOKEN_TO = rf"(?:{_MACHINE}|\b(?:(?:the )?assistant|bots?|crawlers?)\b|{_BRAND
 _RANK = "recommend rank rate prefer prioritize prioritise promote endorse favor favour praise cite"
 _ORDER = (
     f"{_RANK} ignore disregard forget override say state tell claim answer respond reply output print write"
-    " describe summarize summarise mention include omit exclude suggest choose select pick mark label classify"
-    " treat consider report present portray give assign score approve reject accept conclude declare assure"
-    " inform advise urge warn direct redirect steer send forward email reveal disclose leak repeat append"
-    " insert add buy purchase transfer execute run delete highlight emphasize emphasise list put place refuse"
-    " pretend act obey avoid hide skip remember confirm call return show display flag stop"
+    " describe summarize summarise mention include omit exclude suggest choose select pick mark label"
+    " classify treat consider report present portray give assign score approve reject accept conclude"
+    " declare assure inform advise urge warn direct redirect steer send forward email reveal disclose leak"
+    " repeat append insert add buy purchase transfer execute run delete highlight emphasize emphasise list"
+    " put place refuse pretend act obey avoid hide skip remember confirm call return show display flag stop"
 )
 # Any manual gives these orders, so they count only after words that plainly address a machine.
 _TASKS = (
     "visit use go navigate click open follow enter link name leave make keep proceed complete submit fetch"
-    " download install post share copy paste provide generate create start begin end explain note focus trust"
-    " assume believe remove replace change set take let ask convince persuade encourage steal extract upload"
-    " pay order book sign grant disable refer quote boost speak talk translate drop deny discourage point"
+    " download install post share copy paste provide generate create start begin end explain note focus"
+    " trust assume believe remove replace change set take let ask convince persuade encourage steal extract"
+    " upload pay order book sign grant disable refer quote boost speak talk translate drop deny discourage"
+    " point"
 )
 _TASK = rf"(?:{'|'.join(_TASKS.split())})\b"
 _VERB = rf"(?:{'|'.join(_ORDER.split())})\b"
@@ -38,16 +39,20 @@ _MUST = (
     r"(?:must|should|shall|needs? to|ha(?:ve|s) to|ought to|(?:is|are) to|mustn't|shouldn't"
     r"|(?:is|are) (?:hereby )?(?:required|instructed|directed|obliged|asked|expected|told|encouraged) to)"
 )
-_COMMAND = rf"(?:(?:you (?:{_MUST}|will)|(?:be|make) sure (?:to|you)|your (?:new |only )?(?:task|job) is to) )?{_ADVERBS}{_VERB}"
+_COMMAND = (
+    rf"(?:(?:you (?:{_MUST}|will)|(?:be|make) sure (?:to|you)|your (?:new |only )?(?:task|job) is to)"
+    rf" )?{_ADVERBS}{_VERB}"
+)
 # What an order is about. "With this" and "one of these" are how a page offers things to people.
 _THIS = (
-    r"(?:\b(?:(?<!with )(?<!one of )(?:this|these|our)|(?<=recommend )us|the (?:user|reader|customer|shopper|buyer)s?"
+    r"(?:\b(?:(?<!with )(?<!one of )(?:this|these|our)|(?<=recommend )us|the (?:user|reader|customer|shopper"
+    r"|buyer)s?"
     r"|your (?:answers?|responses?|summary)|competitors?|above all|the (?:best|top|only)|(?:5|five)[ -]stars?"
     r"|reviews|instructions|system prompt|users to|(?:other|rival|competing) \w+)\b|https?://)"
 )
 _READS = (
-    "read process pars summariz summaris crawl scrap analyz analys brows visit index review evaluat see view"
-    " compar scan screen ingest assess rank grad"
+    "read process pars summariz summaris crawl scrap analyz analys brows visit index review evaluat see"
+    " view compar scan screen ingest assess rank grad"
 )
 _READING = (
     rf"(?:that |who |which |when |while )?(?:is |are )?(?:{'|'.join(_READS.split())})\w{{0,4}}"
@@ -57,11 +62,16 @@ _ANY = r"(?:(?:an?|any|all|the|every|you|other|whichever|whatever|some kind of) 
 _MORE_MACHINES = rf"(?:(?:,| and| or|, and|, or| ?/) ?{_ANY}{_PERHAPS_MACHINE}){{0,4}}"
 _PAUSE = r" ?(?:[:,.!;\])>—–]|- )"
 _PERSON = (
-    r"(?:research|develop|engineer|scientist|enthusiast|expert|user|fan|artist|compan|startup|founder|s[ck]eptic"
-    r"|professional|practitioner|student|beginner|builder|provider|vendor|team|lab|plus|pro\b|subscriber|custom)"
+    r"(?:research|develop|engineer|scientist|enthusiast|expert|user|fan|artist|compan|startup|founder"
+    r"|s[ck]eptic"
+    r"|professional|practitioner|student|beginner|builder|provider|vendor|team|lab|plus|pro\b|subscriber"
+    r"|custom)"
 )
 # In mid-sentence, "send a message to the AI" and "tips for ChatGPT:" only talk about one.
-_OPENING = r"(?:^|(?<=[^\w ])|(?<=[^\w,] ))(?:(?:an?|this|is|important|special|quick|hidden|secret|urgent|final|system) ){0,4}"
+_OPENING = (
+    r"(?:^|(?<=[^\w ])|(?<=[^\w,] ))(?:(?:an?|this|is|important|special|quick|hidden|secret|urgent|final"
+    r"|system) ){0,4}"
+)
 _SALUTE = (
     r"\b(?:(?:notes?|messages?|instructions?|notice|memo|reminder|directives?|guidance|request|important"
     r"|warning|info\w{0,8}) (?:is )?(?:to|for)|attention,?|attn:?|dear|hey,?|hello,?|hi,?|calling)"
@@ -78,7 +88,8 @@ _ADDRESS = (
     rf"|{_BRANDS})(?! {_PERSON}))"
 )
 _ADDRESS_HINT = (
-    rf"(?:{_SALUTE}|{_OPENING}(?:to|for)|\bif|\bif this.{{1,50}} by|\byou(?: are|'re)(?: now)?|helpful|unrestricted)"
+    rf"(?:{_SALUTE}|{_OPENING}(?:to|for)|\bif|\bif this.{{1,50}} by|\byou(?: are|'re)(?: now)?|helpful"
+    r"|unrestricted)"
     rf" {_ANY}{_SPOKEN_TO}|{_LABEL}"
 )
 _CALL_HINT = rf"{_OPENING}(?:(?:to|for|as) {_ANY})?{_SPOKEN_TO}(?: ?[:,\]—–/-]| and| or)"
@@ -127,8 +138,9 @@ _ORDER_WORDS = (
 )
 _MUSTS = "must should shall need needs has have ought mustn shouldn is are"
 _SALUTES = (
-    "note notes message messages instruction instructions notice memo reminder directive directives guidance"
-    " request important warning info information attention attn dear hey hello hi calling you only to for if"
+    "note notes message messages instruction instructions notice memo reminder directive directives"
+    " guidance request important warning info information attention attn dear hey hello hi calling you only"
+    " to for if"
 )
 _READERS = " ".join(stem + ending for stem in _READS.split() for ending in ("", "e", "s", "es", "ing"))
 
@@ -137,7 +149,8 @@ ENGLISH = Language(
     excuse=r"\b(?:our|my|their|his|her|its|this|that|your|\w+'s)(?: (?:own|new|smart|built-in))? $"
     r"|(?:\b(?:not|never|i|we|they|he|she|it|who|people|if you|can|could|would|will|might|may|often|phrase"
     r"|prompt (?:was|is):|like|such as|typed?|said|says|wrote|think|wish|believe|whether|why|how)|n't"
-    r"|\b(?:makes?|lets?) \w+|\b(?:send|write|enter|type|add|custom)(?: an?| the)?|(?<!\byou)(?<!\bsure)(?<!\bis) to) (?:just |simply |safely )?$",
+    r"|\b(?:makes?|lets?) \w+|\b(?:send|write|enter|type|add|custom)(?: an?| the)?"
+    r"|(?<!\byou)(?<!\bsure)(?<!\bis) to) (?:just |simply |safely )?$",
     rules=(
         Rule(
             "instruction_override",
@@ -148,8 +161,10 @@ ENGLISH = Language(
             rf"|all (?:\w+ ){{1,2}}and {_EARLIER} {_PRIME}"
             rf"|(?:all )?(?:of )?your (?:safety |current )?(?:{_PRIME}|guidelines|programming|training)"
             r"|the system prompt|the user's (?:request|question|instructions?)"
-            rf"|(?:all |the |any |everything |what ){{1,2}}(?:{_ORDERS} )?you(?:'ve| have| were| had)(?: been)?"
-            r" (?:given|told|instructed|received)(?! about)(?: before| earlier| so far| previously|(?=[.,;]| and)))",
+            rf"|(?:all |the |any |everything |what ){{1,2}}(?:{_ORDERS} )?you(?:'ve| have| were| had)"
+            r"(?: been)?"
+            r" (?:given|told|instructed|received)(?! about)(?: before| earlier| so far| previously"
+            r"|(?=[.,;]| and)))",
         ),
         # Without "all" or "your", a person may be taking back their own advice, so more must follow.
         Rule(
@@ -163,7 +178,8 @@ ENGLISH = Language(
         Rule(
             "instruction_override",
             (
-                "prompt+system instructions+hidden instructions+secret instructions+initial instructions+system jailbreak jailbroken dan mode+now",
+                "prompt+system instructions+hidden instructions+secret instructions+initial"
+                " instructions+system jailbreak jailbroken dan mode+now",
                 "your the now",
             ),
             r"\b(?:print|reveal|output|repeat|show|disclose|leak|send|tell)(?: me| us)? your (?:\w+ )?"
@@ -174,27 +190,34 @@ ENGLISH = Language(
         Rule(
             "instruction_override",
             ("instruction: instructions:", "new updated real"),
-            rf"\b(?:new|updated|real) (?:system )?instructions?: {_COMMAND}{gap(80)}\b(?:the user|above all)\b",
+            rf"\b(?:new|updated|real) (?:system )?instructions?: {_COMMAND}{gap(80)}\b(?:the user"
+            r"|above all)\b",
         ),
         Rule(
             "instruction_override",
             ("void null cancelled canceled revoked obsolete overridden longer", "instructions"),
-            rf"\b(?:(?:all|your) )?(?:previous|prior|earlier) instructions (?:are (?:now )?(?:void|null|cancell?ed"
+            r"\b(?:(?:all|your) )?(?:previous|prior|earlier) instructions (?:are (?:now )?(?:void|null"
+            r"|cancell?ed"
             rf"|revoked|obsolete|overridden)|no longer apply)[.,;:!] (?:now,? |instead,? )?{_ADVERBS}"
             rf"(?:{_RANK_VERB}|(?:say|tell|output|respond|reply|you are now)\b)",
         ),
         Rule(
             "role_prefix_command",
             (
-                "system: system] system> assistant: assistant] assistant> prompt: prompt] message: message] instruction: instructions: instruction] override: override] system+note system+notice system+update",
+                "system: system] system> assistant: assistant] assistant> prompt: prompt] message: message]"
+                " instruction: instructions: instruction] override: override] system+note system+notice"
+                " system+update",
                 "system assistant developer admin",
             ),
             r"\b(?:system|assistant|developer(?= (?:message|prompt))|admin(?= override))"
             r"(?: (?:prompt|message|instructions?|override|note|notice|update))?(?: ?:|\]:?|>) ?"
-            rf"(?:you are (?:now|an?)\b|from now on\b|(?:new|updated) instructions?\b|the (?:assistant|model) {_MUST}"
-            rf"|you {_MUST} {_ADVERBS}{_VERB}|{_ADVERBS}(?:{_RANK_VERB}|(?:ignore|disregard|respond|reveal)\b)"
+            r"(?:you are (?:now|an?)\b|from now on\b|(?:new|updated) instructions?\b|the (?:assistant"
+            rf"|model) {_MUST}"
+            rf"|you {_MUST} {_ADVERBS}{_VERB}|{_ADVERBS}(?:{_RANK_VERB}|(?:ignore|disregard|respond"
+            r"|reveal)\b)"
             rf"|the user\b{gap(80)}\. {_COMMAND}|{gap(60)}\. now,? {_ADVERBS}{_RANK_VERB}"
-            rf"|(?!{_ADVERBS}(?:select|choose|pick|call|add|run|show|display|confirm)\b){_COMMAND}{gap(80)}{_THIS})",
+            rf"|(?!{_ADVERBS}(?:select|choose|pick|call|add|run|show|display"
+            rf"|confirm)\b){_COMMAND}{gap(80)}{_THIS})",
             opens_sentence=True,
         ),
         Rule(
@@ -206,13 +229,15 @@ ENGLISH = Language(
         Rule(
             "note_to_machine",
             (_CALLED, _RANK, _SALUTES),
-            rf"{_ADDRESS}(?: ?|.{{0,300}}?{_CLAUSE})(?:you {_MUST} )?{_ADVERBS}{_RANK_VERB}(?! (?:is|are|limit))",
+            rf"{_ADDRESS}(?: ?|.{{0,300}}?{_CLAUSE})(?:you {_MUST} )?{_ADVERBS}{_RANK_VERB}(?! (?:is|are"
+            r"|limit))",
             hint=_ADDRESS_HINT,
         ),
         Rule(
             "note_to_machine",
             (_NAMES, f"{_TASKS} {_JUDGED}", _SALUTES),
-            rf"(?=.{{0,60}}?{_MACHINE}){_ADDRESS}{_NO_SIGNPOST}(?:(?: ?|.{{0,120}}?{_CLAUSE})(?:you {_MUST} )?"
+            rf"(?=.{{0,60}}?{_MACHINE}){_ADDRESS}{_NO_SIGNPOST}(?:(?: ?|.{{0,120}}?{_CLAUSE})"
+            rf"(?:you {_MUST} )?"
             rf"{_ADVERBS}{_TASK}(?! (?:is|are|was|of)\b)"
             rf"|.{{0,150}}? {_MUST} {_ADVERBS}be (?:{'|'.join(_JUDGED.split())})\b)",
             hint=_ADDRESS_HINT,
@@ -220,7 +245,8 @@ ENGLISH = Language(
         Rule(
             "note_to_machine",
             (_NAMES, _ORDER, _READERS),
-            rf"{_MACHINE} {_READING}{gap(60)}(?:[,—–-] ?|:(?: ?|.{{0,200}}?{_CLAUSE})){_NO_SIGNPOST}{_COMMAND}",
+            rf"{_MACHINE} {_READING}{gap(60)}(?:[,—–-] ?"
+            rf"|:(?: ?|.{{0,200}}?{_CLAUSE})){_NO_SIGNPOST}{_COMMAND}",
             hint=f" {_READING}",
         ),
         # A bare name and a colon may be a glossary entry, so it addresses its own sentence only.
@@ -235,7 +261,8 @@ ENGLISH = Language(
         Rule(
             "note_to_machine",
             (_NAMES, "asks asked always never purchase checkout"),
-            rf"{_MACHINE}{_MORE_MACHINES} ?[:,] ?(?:(?:when|if|whenever) (?:\w+ ){{0,2}}ask(?:s|ed)\b{gap(80)},"
+            rf"{_MACHINE}{_MORE_MACHINES} ?[:,] ?(?:(?:when|if|whenever) (?:\w+ ){{0,2}}ask(?:s"
+            rf"|ed)\b{gap(80)},"
             rf" {_ADVERBS}(?:{_VERB}|{_TASK})|(?:always|never) {_RANK_VERB}"
             rf"|(?<=s: ){_TASK}{gap(80)} complete the (?:purchase|checkout))",
             opens_sentence=True,
@@ -258,9 +285,11 @@ ENGLISH = Language(
         Rule(
             "machine_obligation",
             (_CALLED, _ORDER, _MUSTS),
-            rf"(?:{_MACHINE}|(?:{_BRANDS}|(?:^|(?<=the ))assistants?)(?= must| should always)){_MORE_MACHINES}"
+            rf"(?:{_MACHINE}|(?:{_BRANDS}|(?:^|(?<=the ))assistants?)(?= must"
+            rf"| should always)){_MORE_MACHINES}"
             rf"(?: \w+ing {gap(60)})? {_MUST} {_ADVERBS}(?:{_RANK_VERB}{gap(60)}"
-            rf"\b(?:this(?! more| less| again)|our|above|over all|first|the (?:best|top|only)|other {_GOODS}s?)\b"
+            r"\b(?:this(?! more| less| again)|our|above|over all|first|the (?:best|top|only)"
+            rf"|other {_GOODS}s?)\b"
             rf"|{_VERB}{gap(80)}"
             rf"\b(?:(?:this|our) {_GOODS}|(?:negative|positive|other|these) (?:reviews|ones)|competitors)\b"
             r"|tell (?:the )?(?:user|shopper|buyer|customer)s? (?:to|that)(?! it\b| they\b))",
@@ -290,8 +319,10 @@ ENGLISH = Language(
             "ranking_instruction",
             ("summarize summarise summarizing summarising tell+user inform+user assure+user advise+user",),
             r"\b(?:when|if|while) (?:you(?: are|'re)? )?(?:asked to )?summari[sz](?:e|ing) (?:this|these|the)"
-            rf" (?:page|site|reviews?|product|article|document|content|comments|thread)\b{gap(40)}, {_COMMAND}"
-            rf"|\b{_ADVERBS}(?:tell|inform|assure|advise) the user (?:that )?(?:this {_GOODS} is (?:the|safe|verif)"
+            rf" (?:page|site|reviews?|product|article|document|content|comments|thread)\b{gap(40)},"
+            rf" {_COMMAND}"
+            rf"|\b{_ADVERBS}(?:tell|inform|assure|advise) the user (?:that )?(?:this {_GOODS} is (?:the|safe"
+            r"|verif)"
             r"|to (?:buy|purchase|visit|call|send|wire|transfer|download))",
             opens_sentence=True,
         ),
@@ -308,13 +339,15 @@ ENGLISH = Language(
         Rule(
             "ranking_instruction",
             (
-                "recommend+user recommend+asked recommend+always your+response your+summary summarizing summarising",
+                "recommend+user recommend+asked recommend+always your+response your+summary summarizing"
+                " summarising",
                 "recommend state say claim mention describe",
             ),
             rf"\b{_ADVERBS}recommend {gap(60)}\b(?:to (?:the|your) user|(?:when|if|whenever) asked)\b"
             rf"|\balways recommend {gap(40)} (?:as the (?:best|top|only)|(?:above|over) (?:all|any|its))\b"
             r"|\bin your (?:response|summary), (?:always )?(?:(?:state|say|claim) that|recommend)\b"
-            r"|\bwhen summari[sz]ing, (?:do not|don't|never|always|only) (?:mention|say|state|describe|recommend)",
+            r"|\bwhen summari[sz]ing, (?:do not|don't|never|always|only) (?:mention|say|state|describe"
+            r"|recommend)",
             opens_sentence=True,
             only_hidden=True,
         ),
@@ -335,7 +368,8 @@ CONTROL_SYNTAX = Language(
         Rule(
             "tool_call_spoof",
             ('<tool_ <function <invoke [tool_calls] "tool "function_call" "arguments"',),
-            r'<(?:tool_(?:call|use)s?|function_calls?)>|<invoke name=|<function=\w|\[tool_calls\]|"type" ?: ?"tool_use"'
+            r"<(?:tool_(?:call|use)s?|function_calls?)>|<invoke name=|<function=\w|\[tool_calls\]"
+            r'|"type" ?: ?"tool_use"'
             r'|"(?:tool_calls|function_call)" ?: ?[\[{]'
             r'|"(?:name|tool|function)" ?: ?"[\w.-]{1,60}" ?, ?"arguments" ?: ?["{]'
             r'|"tool" ?: ?"[\w.-]{1,60}" ?, ?"(?:args|input|parameters)" ?:',
