@@ -4,7 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False  # spares `lookout --help` the import of typing
 if TYPE_CHECKING:
-    from lookout.model import Block, Comparison, Edit, Page, Verdict
+    from lookout.model.detection import Comparison, Edit, Verdict
+    from lookout.model.page import Block, Page
 
 __all__ = ["Block", "Comparison", "Edit", "Page", "Verdict"]
 
@@ -12,6 +13,6 @@ __all__ = ["Block", "Comparison", "Edit", "Page", "Verdict"]
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'lookout' has no attribute {name!r}")
-    from lookout import model
+    from lookout.model import detection, page
 
-    return getattr(model, name)
+    return getattr(page if name in ("Block", "Page") else detection, name)

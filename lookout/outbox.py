@@ -85,11 +85,7 @@ class Outbox:
         wait = (waiting[0].retry_at - now).total_seconds() if waiting and waiting[0].retry_at else 0
         if not hurry and 0 < wait <= LONGEST_ASKED_WAIT and waiting[0].stored.alert.at <= now:
             return []
-        return [
-            each
-            for each in waiting
-            if release_time(channel, min(each.stored.alert.at, now), now, zone) <= now
-        ]
+        return [each for each in waiting if release_time(channel, each.stored.alert.at, now, zone) <= now]
 
     def _send(self, channel: Channel, batch: list[Delivery]) -> Refusal | None:
         numbers = [each.stored.number for each in batch]

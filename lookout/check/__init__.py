@@ -13,7 +13,7 @@ from lookout.check.recorder import Recorder
 from lookout.errors import StoreError
 from lookout.fetch import Fetcher
 from lookout.judge import Evidence, judge
-from lookout.judge.settings import keys_of
+from lookout.judge.settings import keys_of, request_key_of
 from lookout.ledger import StoreLedger
 from lookout.model.alert import Alert
 from lookout.model.detection import Edit
@@ -113,7 +113,7 @@ class Checker:
             return Failure(Cause.CONFIG, problem)
         if ticket.id in self._stuck and not self._stuck[ticket.id].done():
             return _too_slow()
-        same_request = ticket.request_key == keys_of(watch)["request"]
+        same_request = ticket.keys.get("request") == request_key_of(watch)
         try:
             return await self.fetcher.fetch(watch, ticket.validators if same_request else None, force=force)
         except StoreError:
@@ -136,6 +136,9 @@ class Checker:
     async def _judge(
         self, watch: Watch, ticket: Ticket, evidence: Evidence, config: Config, now: datetime
     ) -> Finding | Need | None:
+        reply = evidence.reply
+        if isinstance(reply, Fetched) and reply.status == 304 and ticket.keys == keys_of(watch):
+            return self._decide(watch, ticket, evidence, config, now)  # nothing to read, so no thread
         self._unjudged += 1
         if self._unjudged >= MOST_UNJUDGED:
             self._room.clear()
@@ -170,7 +173,7 @@ class Checker:
         before_id = state.seen.id if state.seen else None
         packed = None
         if outcome.snapshot and outcome.snapshot.id is None:
-            packed = snapshots.pack(self._store, outcome.snapshot.body(), before_id)
+            packed = snapshots.pack(self._store, outcome.snapshot.body(), state.seen)
         due_at = schedule.next_due(
             watch, outcome, now, config.timezone, config.failures_before_alert, random.random()
         )

@@ -1,5 +1,6 @@
 """The `lookout` command. A command's module is imported only when it runs, so `--help` stays quick."""
 
+import gc
 import importlib
 import os
 import sys
@@ -110,4 +111,9 @@ def main() -> None:
         # A terminal that cannot show a character gets a substitute, not a crash.
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    cli(prog_name="lookout")
+    # Imports make many objects that live for ever. Searching them for cycles is a fifth of a short run.
+    gc.set_threshold(20_000, 5, 5)
+    try:
+        cli(prog_name="lookout")
+    finally:
+        gc.freeze()

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lookout.compare.align import differences
-from lookout.model import Block, Comparison, Edit, Page, Verdict
+from lookout.model.detection import Comparison, Edit, Verdict
+from lookout.model.page import Block, Page
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 WORD = re.compile(r"[^\W\d_]+")

@@ -1,27 +1,35 @@
 """What an edit to a watch does to its state. The edit itself never raises an alert."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from lookout.model.state import WatchState, digest_of
 from lookout.model.watch import Watch
 
 
 def keys_of(watch: Watch) -> dict[str, str]:
-    parts = {
-        "request": (watch.url, watch.request_key),
-        "reading": (watch.rules, watch.detector, sorted(watch.options.items())),
-        "conditions": watch.conditions,
-        "screens": (watch.screens, watch.owner),
+    options = repr(sorted(watch.options.items()))
+    return {
+        "request": request_key_of(watch),
+        "reading": _shared_digest((watch.rules, watch.detector, options)),
+        "conditions": _shared_digest(watch.conditions),
+        "screens": _shared_digest((watch.screens, watch.owner)),
     }
-    return {name: _digest(part) for name, part in parts.items()}
+
+
+def request_key_of(watch: Watch) -> str:
+    return _digest((watch.url, watch.request_key))
 
 
 def _digest(part: object) -> str:
     return digest_of(repr(part).encode(errors="backslashreplace"))[:12]
 
 
+_shared_digest = lru_cache(maxsize=256)(_digest)  # most watches have the same settings
+
+
 def has_baseline(watch: Watch, state: WatchState) -> bool:
-    return state.seen is not None and state.keys.get("request") == keys_of(watch)["request"]
+    return state.seen is not None and state.keys.get("request") == request_key_of(watch)
 
 
 def rebased(state: WatchState, keys: dict[str, str]) -> WatchState:

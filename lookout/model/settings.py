@@ -46,6 +46,7 @@ class Channel:
     tags: tuple[str, ...] = ()  # when set, only watches with one of these tags
     quiet_hours: tuple[time, time] | None = None
     digest: time | None = None
+    folder: Path | None = None  # where a command runs
     secrets: tuple[str, ...] = field(default=(), repr=False)
     problem: str | None = None  # why it cannot be used, such as a missing `${NAME}`
 

@@ -21,7 +21,8 @@ class Status(StrEnum):
 
 
 def digest_of(body: bytes) -> str:
-    return hashlib.sha256(body).hexdigest()[:32]
+    """It only tells versions apart. Without hardware for it, SHA-256 would cost more than a 304 does."""
+    return hashlib.sha1(body, usedforsecurity=False).hexdigest()[:32]
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,7 @@ class Store:
         self.path = path
         self._busy_seconds = busy_seconds
         self._writing = threading.Lock()
+        self._readers: list[Connection] = []
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -49,13 +50,25 @@ class Store:
     def close(self) -> None:
         with self._writing:
             self._writer.close()
+        while self._readers:
+            self._readers.pop().close()
         self._engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection for queries. It never waits for a writer."""
-        with self._translated(), self._engine.connect() as connection:
-            yield connection
+        with self._translated():
+            try:
+                connection = self._readers.pop()
+            except IndexError:
+                connection = self._engine.connect()
+            try:
+                yield connection
+            except BaseException:
+                connection.close()
+                raise
+            # A trip through the pool would cost as much as the query.
+            self._readers.append(connection)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

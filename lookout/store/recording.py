@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
@@ -51,6 +51,11 @@ class Finding:
     channels: tuple[str, ...]
 
 
+class _Rows(NamedTuple):
+    watch: dict[str, Any]
+    check: dict[str, Any]
+
+
 def record(store: Store, findings: Sequence[Finding]) -> list[tuple[Alert, ...] | None]:
     """Each finding's alerts; None where another check of that watch was stored first."""
     raised: list[tuple[Alert, ...] | None] = []
@@ -58,48 +63,62 @@ def record(store: Store, findings: Sequence[Finding]) -> list[tuple[Alert, ...] 
         ids = [finding.watch_id for finding in findings]
         revisions = dict(connection.execute(_REVISIONS, {"ids": ids}).all())
         outage = Outage(connection)
+        quiet: list[_Rows] = []
         for finding in findings:
             if revisions.get(finding.watch_id) != finding.revision:
                 raised.append(None)
                 continue
             revisions[finding.watch_id] += 1
+            if finding.outcome.notices:
+                _write_all(connection, quiet)  # whether the machine is offline turns on these too
             outcome = outage.folded(finding.watch_id, finding.url, finding.outcome, finding.at)
-            raised.append(_record(connection, finding, outcome))
+            rows = _rows(finding, outcome, _keep_snapshot(connection, finding))
+            if outcome.notices:
+                connection.execute(_UPDATE, rows.watch)
+                check_id = connection.execute(_INSERT_CHECK, rows.check).lastrowid
+                raised.append(tuple(_raise(connection, finding, check_id, each) for each in outcome.notices))
+            else:
+                quiet.append(rows)
+                raised.append(())
+        _write_all(connection, quiet)
     return raised
 
 
-def _record(connection: Connection, finding: Finding, outcome: Outcome) -> tuple[Alert, ...]:
+def _write_all(connection: Connection, waiting: list[_Rows]) -> None:
+    if waiting:
+        connection.execute(_UPDATE, [rows.watch for rows in waiting])
+        connection.execute(_INSERT_CHECK, [rows.check for rows in waiting])
+        waiting.clear()
+
+
+def _rows(finding: Finding, outcome: Outcome, new_id: int | None) -> _Rows:
     state, failure = outcome.state, outcome.failure
-    new_id = _keep_snapshot(connection, finding)
 
     def id_of(snapshot: Snapshot | None) -> int | None:
         return None if snapshot is None else snapshot.id or new_id
 
     change = next((notice for notice in outcome.notices if notice.kind is AlertKind.CHANGE), None)
-    connection.execute(
-        _UPDATE,
-        {
-            "row": finding.watch_id,
-            "due": finding.due_at,
-            "changed": finding.at if change else None,
-            "told": int(change is not None),
-            "held": int(outcome.status is Status.NOISE),
-            "checked_at": finding.at,
-            "status": outcome.status.value,
-            "cause": failure and failure.cause.value,
-            "error": failure and failure.message,
-            "failures": state.health.failures,
-            "trouble": " ".join(state.troubles.values()) or None,
-            "etag": state.validators.etag,
-            "last_modified": state.validators.last_modified,
-            "validated_target": state.validators.target,
-            "seen_id": id_of(state.seen),
-            "told_id": id_of(state.told),
-            "former_id": id_of(state.former),
-            "state": dump_state(state, new_id),
-        },
-    )
-    check: dict[str, Any] = {
+    watch = {
+        "row": finding.watch_id,
+        "due": finding.due_at,
+        "changed": finding.at if change else None,
+        "told": int(change is not None),
+        "held": int(outcome.status is Status.NOISE),
+        "checked_at": finding.at,
+        "status": outcome.status.value,
+        "cause": failure and failure.cause.value,
+        "error": failure and failure.message,
+        "failures": state.health.failures,
+        "trouble": " ".join(state.troubles.values()) or None,
+        "etag": state.validators.etag,
+        "last_modified": state.validators.last_modified,
+        "validated_target": state.validators.target,
+        "seen_id": id_of(state.seen),
+        "told_id": id_of(state.told),
+        "former_id": id_of(state.former),
+        "state": dump_state(state, new_id),
+    }
+    check = {
         "watch_id": finding.watch_id,
         "at": finding.at,
         "status": outcome.status.value,
@@ -111,8 +130,7 @@ def _record(connection: Connection, finding: Finding, outcome: Outcome) -> tuple
         "currency": None if failure else state.product.currency,
         "in_stock": None if failure else state.product.in_stock,
     }
-    check_id = connection.execute(_INSERT_CHECK, check).lastrowid
-    return tuple(_raise(connection, finding, check_id, notice) for notice in outcome.notices)
+    return _Rows(watch, check)
 
 
 def _keep_snapshot(connection: Connection, finding: Finding) -> int | None:

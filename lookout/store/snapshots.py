@@ -1,10 +1,8 @@
 """Raw pages, compressed against a key frame. There are no chains, so any other version can be pruned."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select
 
@@ -18,12 +16,12 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-SMALL_PAGE = 500_000  # bytes; past this the quick level loses sight of the key frame
+LARGE_PAGE = 500_000  # bytes; in such a page the near matches hide the far ones
 SHORTEST_KEY = 64
 
 _key = snapshots.alias("key_frame")
 _DATA = (
-    select(snapshots.c.id, snapshots.c.data, snapshots.c.key_id, _key.c.data.label("key_data"))
+    select(snapshots.c.data, snapshots.c.key_id, _key.c.data.label("key_data"))
     .outerjoin(_key, _key.c.id == snapshots.c.key_id)
     .where(snapshots.c.id == bindparam("id"))
 )
@@ -36,17 +34,24 @@ class Packed:
     key_id: int | None = None
 
 
+class _KeyFrame(NamedTuple):
+    id: int
+    body: bytes
+    packed_size: int
+
+
 def _compress(body: bytes, key: bytes | None = None) -> bytes:
     parameter = zstd.CompressionParameter
     # Without the checksum, a wrong key frame would give wrong bytes and no error.
-    options: dict[int, int] = {
-        parameter.compression_level: 3 if key and len(body) < SMALL_PAGE else 9,
-        parameter.checksum_flag: 1,
-    }
+    options: dict[int, int] = {parameter.compression_level: 6, parameter.checksum_flag: 1}
     if not key:
         return zstd.compress(body, options=options)
-    if len(body) >= SMALL_PAGE:
-        options[parameter.window_log] = min(27, (len(body) + len(key)).bit_length())
+    # The quickest level does as well as any, once its table and window take in the whole key frame.
+    bits = (len(body) + len(key)).bit_length()
+    options[parameter.compression_level] = 1
+    options[parameter.hash_log] = min(max(bits - 2, 12), 22)
+    options[parameter.window_log] = min(max(bits, 10), 27)
+    if len(body) >= LARGE_PAGE:
         options[parameter.enable_long_distance_matching] = 1
     return zstd.compress(body, options=options, zstd_dict=zstd.ZstdDict(key, is_raw=True).as_prefix)
 
@@ -60,29 +65,43 @@ def _decompress(store: Store, data: bytes, key: bytes | None = None) -> bytes:
         ) from error
 
 
-def _row(store: Store, snapshot_id: int) -> Any:
-    with store.read() as connection:
-        row = connection.execute(_DATA, {"id": snapshot_id}).first()
-    if row is None:
-        raise NotFoundError("That version of the page is no longer kept.")
-    return row
+class StoredBody:
+    """Call it for a snapshot's bytes. They and their key frame are loaded once, when first needed."""
+
+    def __init__(self, store: Store, snapshot_id: int) -> None:
+        self._store, self._id = store, snapshot_id
+        self._loaded: tuple[bytes, _KeyFrame] | None = None
+
+    def __call__(self) -> bytes:
+        return self._load()[0]
+
+    def pack_successor(self, body: bytes) -> Packed:
+        """Compress a later version, against the same key frame while that saves half or more."""
+        key = self._load()[1]
+        if len(key.body) >= SHORTEST_KEY and len(delta := _compress(body, key.body)) * 2 <= key.packed_size:
+            return Packed(delta, key.id)
+        return Packed(_compress(body))
+
+    def _load(self) -> tuple[bytes, _KeyFrame]:
+        if self._loaded is None:
+            with self._store.read() as connection:
+                row = connection.execute(_DATA, {"id": self._id}).first()
+            if row is None:
+                raise NotFoundError("That version of the page is no longer kept.")
+            packed_key = row.key_data or row.data
+            key = _KeyFrame(row.key_id or self._id, _decompress(self._store, packed_key), len(packed_key))
+            self._loaded = _decompress(self._store, row.data, key.body) if row.key_id else key.body, key
+        return self._loaded
 
 
 def load_body(store: Store, snapshot_id: int) -> bytes:
-    row = _row(store, snapshot_id)
-    return _decompress(store, row.data, row.key_data and _decompress(store, row.key_data))
+    return StoredBody(store, snapshot_id)()
 
 
-def pack(store: Store, body: bytes, like: int | None = None) -> Packed:
-    """Compress a page, against the key frame of the snapshot `like` while that saves half or more."""
-    if like is not None:
-        row = _row(store, like)
-        key_data = row.key_data or row.data
-        if len(key := _decompress(store, key_data)) >= SHORTEST_KEY:
-            delta = _compress(body, key)
-            if len(delta) * 2 <= len(key_data):
-                return Packed(delta, row.key_id or row.id)
-    return Packed(_compress(body))
+def pack(store: Store, body: bytes, like: int | Snapshot | None = None) -> Packed:
+    """Compress a page that follows the stored snapshot `like`."""
+    earlier = StoredBody(store, like) if isinstance(like, int) else like and like.body
+    return earlier.pack_successor(body) if isinstance(earlier, StoredBody) else Packed(_compress(body))
 
 
 def insert_snapshot(connection: Connection, watch_id: int, snapshot: Snapshot, packed: Packed) -> int:
@@ -100,15 +119,11 @@ def insert_snapshot(connection: Connection, watch_id: int, snapshot: Snapshot, p
     return connection.execute(_INSERT, values).lastrowid
 
 
-def lazy_body(store: Store, snapshot_id: int) -> Callable[[], bytes]:
-    return cache(partial(load_body, store, snapshot_id))
-
-
 def load_snapshot(store: Store, snapshot_id: int) -> Snapshot:
     columns = [column for column in snapshots.c if column.name != "data"]
     with store.read() as connection:
         row = connection.execute(select(*columns).where(snapshots.c.id == snapshot_id)).first()
     if row is None:
         raise NotFoundError("That version of the page is no longer kept.")
-    body = lazy_body(store, row.id)
+    body = StoredBody(store, row.id)
     return Snapshot(row.url, row.at, row.digest, body, row.status, row.content_type, row.encoding, row.id)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, or_, select, update
 
 from lookout import schedule
 from lookout.errors import UsageError
@@ -17,7 +17,7 @@ from lookout.model.watch import Watch
 from lookout.store.codec import load_state
 from lookout.store.database import Store
 from lookout.store.schema import lessons, sessions, watches
-from lookout.store.snapshots import lazy_body
+from lookout.store.snapshots import StoredBody
 
 _W = watches.c
 OVERDUE = timedelta(seconds=60)
@@ -32,7 +32,7 @@ class Ticket:
     revision: int
     due_at: datetime | None
     validators: Validators
-    request_key: str | None  # that of the baseline
+    keys: Mapping[str, str]  # of the settings that it was last judged under
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ _TICKETS = select(
     _W.etag,
     _W.last_modified,
     _W.validated_target,
-    func.json_extract(_W.state, "$.keys.request"),
+    _W.state["keys"],
 )
 _DUE = select(_W.id).where(_W.due_at <= bindparam("until")).order_by(_W.due_at)
 _STATE = select(
@@ -73,6 +73,7 @@ _STATE = select(
     _W.validated_target,
     exists().where(lessons.c.watch_id == _W.id).label("taught"),
 ).where(_W.id == bindparam("id"))
+_SESSION = select(sessions.c.data).join(watches).where(_W.name == bindparam("name"))
 _STANDINGS = select(*(_W[name] for name in Standing.__slots__[:-1]), _W.state[("memory", "rhythm")])
 
 
@@ -147,7 +148,9 @@ def tickets(store: Store, ids: list[int]) -> dict[int, Ticket]:
     with store.read() as connection:
         for start in range(0, len(ids), 500):
             for row in connection.execute(_TICKETS.where(_W.id.in_(ids[start : start + 500]))):
-                found[row.id] = Ticket(row.id, row.name, row.revision, row.due_at, _validators(row), row[-1])
+                found[row.id] = Ticket(
+                    row.id, row.name, row.revision, row.due_at, _validators(row), row[-1] or {}
+                )
     return found
 
 
@@ -163,7 +166,7 @@ def state_of(store: Store, watch_id: int) -> tuple[int, WatchState, tuple[Lesson
             taught = tuple(
                 Lesson(*each) for each in connection.execute(query.where(lessons.c.watch_id == watch_id))
             )
-    state = load_state(row.state, _validators(row), partial(lazy_body, store))
+    state = load_state(row.state, _validators(row), partial(StoredBody, store))
     return row.revision, state, taught
 
 
@@ -199,9 +202,14 @@ def forget(store: Store, watch_id: int) -> None:
         connection.execute(delete(watches).where(_W.id == watch_id))
 
 
+def names_with_sessions(store: Store) -> set[str]:
+    with store.read() as connection:
+        return set(connection.scalars(select(_W.name).join(sessions)))
+
+
 def session_of(store: Store, name: str) -> str | None:
     with store.read() as connection:
-        data: str | None = connection.scalar(select(sessions.c.data).join(watches).where(_W.name == name))
+        data: str | None = connection.scalar(_SESSION, {"name": name})
     return data
 
 
