@@ -201,7 +201,7 @@ class _Check:
         )
         edits = (*folded, *(safe_edit(record, self.watch.secrets) for record in found.records))
         notices = (
-            *health.after_success(state.health, self.now),
+            *health.after_success(state.health, self.now, at_first=self.stored.seen is None),
             *health.new_troubles(self.stored.troubles, troubles),
             *notices,
             *_change_notice(edits),

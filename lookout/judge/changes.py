@@ -15,6 +15,8 @@ from lookout.model.screening import Need
 from lookout.model.state import Snapshot, WatchState
 from lookout.model.watch import Conditions, Watch
 
+_BROKEN_DATA = [{kind, "text"} for kind in ("json", "xml", "feed", "csv")]
+
 
 @dataclass(frozen=True)
 class Versions:
@@ -77,6 +79,12 @@ def _detect(
         return Changes(state, (arrival(before, page, gone=is_absent(snapshot)),))
 
     told = before if state.told in (None, seen) else page_of(state.told or seen, watch.rules, evidence.read)
+    if {page.kind, before.kind} in _BROKEN_DATA:
+        # Values named by path cannot be set against raw text, so both are compared as text.
+        as_text = replace(watch.rules, kind="text", select=(), remove=(), always=())
+        new, old = evidence.read(snapshot, as_text), evidence.read(seen, as_text)
+        if isinstance(new, Page) and isinstance(old, Page):
+            page, before, told = new, old, old
     memory = state.memory.get("detector", {})
     comparison = Comparison(
         page, before, told if isinstance(told, Page) else before, now, seen.at, memory, watch.options
@@ -84,7 +92,7 @@ def _detect(
     verdict = ask(evidence.detect, comparison)
     if isinstance(verdict, Failure):
         return verdict
-    if _is_worth_confirming(watch, evidence, verdict):
+    if page is versions.page and _is_worth_confirming(watch, evidence, verdict):
         if evidence.again is None:
             return Need(again=True)
         again = _second_page(watch, evidence, versions, now)

@@ -38,7 +38,10 @@ def _is_long_pause(failure: Failure, now: datetime) -> bool:
     return failure.retry_at is not None and failure.retry_at - now > timedelta(hours=6)
 
 
-def after_success(health: Health, now: datetime) -> tuple[Notice, ...]:
+def after_success(health: Health, now: datetime, *, at_first: bool = False) -> tuple[Notice, ...]:
+    if at_first and health.failure and health.failure.cause is Cause.GONE:
+        # Whoever adds a page that is not there yet is waiting for this.
+        return (Notice(AlertKind.RECOVERED, "The page is there now"),)
     if health.told_at is None:
         return ()
     away = span((now - (health.since or now)).total_seconds())

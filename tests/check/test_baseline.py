@@ -164,3 +164,9 @@ def test_a_secret_that_the_page_echoes_is_in_no_alert(watcher, monkeypatch):
     ).alerts
     assert "withdrawn" in alert.summary
     assert "marmalade" not in str(alert.to_json())
+
+
+def test_data_that_turns_malformed_is_compared_as_text_on_both_sides(watcher):
+    watcher.check('{\n"name": "kettle",\n"colour": "blue"\n}')
+    [alert] = watcher.check('{\n"name": "kettle",\n"colour": "green",\n}').alerts
+    assert [(edit.before, edit.after) for edit in alert.edits] == [('"colour": "blue"', '"colour": "green",')]

@@ -127,3 +127,7 @@ def test_being_offline_is_told_once_for_all_watches(watcher, site, clock):
     unknown.add("two.test")
     [alone] = rounds(4)
     assert alone.startswith("Failing")
+
+
+def test_a_page_that_was_added_before_it_existed_is_told_when_it_comes(watcher):
+    assert watcher.kinds(Reply("", 404), pricing(), pricing()) == [[], ["recovered"], []]
