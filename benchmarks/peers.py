@@ -1,20 +1,19 @@
 """Measures Lookout, urlwatch, webchanges and changedetection.io on the same real pages, on loopback."""
 
 import argparse
-import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
 from rig.lookout import command_option
 from rig.pages import read_pages
-from rig.process import Cost, Running
+from rig.process import Cost
 from rig.rounds import ROUNDS, Rounds, watching
 from rig.watchers import WATCHERS, LookoutWatcher
 
 DISK_WATCHES, DISK_CHANGES = 50, 20
-IDLE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,18 @@ SLOW = {"changedetection": {"token", "visible"}, "webchanges": {"visible"}}
 Figures = dict[tuple[str, str], float]  # by tool and row
 
 
-def measure(
-    tool: str, program: Path, rows: set[str], pages: list[bytes], options: argparse.Namespace
-) -> dict:
+def measure(tool: str, pages: list[bytes], options: argparse.Namespace) -> Figures:
+    program = options.lookout if tool == "lookout" else WATCHERS[tool].install(options.peers)
+    note(tool, "version", WATCHERS[tool].version(program))
+    rows = set(options.rows) - (set() if options.slow else SLOW.get(tool, set()))
     figures = {}
     if rows - {"disk"}:
         with watching(WATCHERS[tool], program, pages, options.watches) as rounds:
             if rows - {"disk", "help", "list"}:
                 figures |= play(rounds, rows, options.repeat)
-            if "idle" in rows and (daemon := rounds.watcher.daemon()):
-                figures["idle"] = idle_share(daemon, rounds)
+            if "idle" in rows and (idle := rounds.idle()):
+                note(tool, "idle", idle)
+                figures["idle"] = idle.share
             if rows & {"help", "list"}:
                 figures["help"] = usual_cpu(rounds.watcher.help)
             if "list" in rows and isinstance(rounds.watcher, LookoutWatcher):
@@ -60,37 +61,23 @@ def measure(
         with watching(WATCHERS[tool], program, pages, DISK_WATCHES) as rounds:
             rounds.play("first")
             told = sum(rounds.play("all changed").told for _ in range(DISK_CHANGES))
-            print(f"  {'disk':8} told {told} of {DISK_WATCHES * DISK_CHANGES}", flush=True)
+            note(tool, "disk", f"told {told} of {DISK_WATCHES * DISK_CHANGES}")
             figures["disk"] = rounds.watcher.disk() / 2**20
-    return figures
+    return {(tool, row): figure for row, figure in figures.items()}
+
+
+def note(tool: str, step: str, result: object) -> None:
+    print(f"{tool:16}{step:8}{result}", flush=True)
 
 
 def play(rounds: Rounds, rows: set[str], repeat: int) -> dict[str, float]:
     costs: dict[str, list[Cost]] = {}
     for kind in ["first", *(kind for kind in ROUNDS if kind in rows for _ in range(repeat))]:
         played = rounds.play(kind)
-        print(f"  {kind:8}{played}", flush=True)
+        note(rounds.watcher.name, kind, played)
         costs.setdefault(kind, []).append(played.cost)
     cpu = {kind: median(cost.cpu for cost in each) for kind, each in costs.items()}
     return cpu | {"memory": max(cost.memory for each in costs.values() for cost in each)}
-
-
-def idle_share(daemon: Running, rounds: Rounds) -> float:
-    """With every watch checked and none due, from the end of its start-up."""
-
-    def share(seconds: float) -> float:
-        before = daemon.cpu()
-        time.sleep(seconds)
-        return 100 * (daemon.cpu() - before) / seconds
-
-    rounds.site.replies.clear()
-    with daemon:
-        daemon.wait_until(lambda: share(4) < 3, seconds=120)
-        idle = share(IDLE_SECONDS)
-        if daemon.process.poll() is not None or rounds.site.replies:
-            raise daemon.fault("was not idle")
-        print(f"  {'idle':8}{idle:7.2f} % {daemon.memory():4.0f} MB", flush=True)
-    return idle
 
 
 def usual_cpu(command: Callable[[], Cost]) -> float:
@@ -138,12 +125,13 @@ def main() -> None:
     pages = read_pages(options.pages)
     size = mean(map(len, pages)) / 1000
     print(f"{options.watches} watches on {len(pages)} pages of {size:.0f} kB on average")
+    together = [tool for tool in options.tools if tool in SLOW]
     figures: Figures = {}
-    for tool in options.tools:
-        program = options.lookout if tool == "lookout" else WATCHERS[tool].install(options.peers)
-        print(tool, WATCHERS[tool].version(program), flush=True)
-        rows = set(options.rows) - (set() if options.slow else SLOW.get(tool, set()))
-        figures |= {(tool, row): value for row, value in measure(tool, program, rows, pages, options).items()}
+    # The two slow peers run side by side, after the others have had the machine to themselves.
+    for group in (*([tool] for tool in options.tools if tool not in together), together):
+        with ThreadPoolExecutor() as pool:
+            for measured in pool.map(lambda tool: measure(tool, pages, options), group):
+                figures |= measured
     print("", *table(figures, options.tools, options.rows), sep="\n")
 
 

@@ -3,9 +3,13 @@
 import argparse
 import json
 import shutil
+import sqlite3
 import sys
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 from rig.process import Cost, Running, free_port, run
@@ -48,10 +52,37 @@ class Lookout:
     def start(self, *arguments: object) -> Running:
         return Running(self.command(*arguments), self.home)
 
-    def serve(self) -> tuple[Running, str]:
-        """The daemon with its web page, and the page's address."""
+    @contextmanager
+    def serve(self) -> Iterator[tuple[Running, Callable[[str], bytes]]]:
+        """The daemon with its web page, once that answers, and a function that gets a path from it."""
         port = free_port()
-        return self.start("serve", "--port", port), f"http://127.0.0.1:{port}"
+
+        def get(path: str) -> bytes:
+            with closing(HTTPConnection("127.0.0.1", port, timeout=300)) as connection:
+                connection.request("GET", path)
+                reply = connection.getresponse()
+                if reply.status != 200:
+                    raise daemon.fault(f"answered {reply.status} for {path}")
+                return reply.read()
+
+        def is_up() -> bool:
+            with suppress(ConnectionError):
+                return bool(get("/"))
+            return False
+
+        with self.start("serve", "--port", port) as daemon:
+            daemon.wait_until(is_up)
+            yield daemon, get
+
+    def query(self, sql: str) -> list[tuple]:
+        with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", uri=True)) as connection:
+            return connection.execute(sql).fetchall()
+
+    def checks_made(self) -> Counter[str]:
+        """By watch, pruned or not. No command says this cheaply enough to ask all the time."""
+        with suppress(sqlite3.OperationalError):  # until the tables are made
+            return Counter(dict(self.query("SELECT name, revision FROM watches")))
+        return Counter()
 
     def disk(self) -> int:
         return sum(each.stat().st_size for each in self.home.glob("lookout.db*") if each.is_file())

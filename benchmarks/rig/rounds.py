@@ -1,6 +1,7 @@
 """Rounds of checks over real pages, with proof that the watcher did the work."""
 
 import random
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from rig.server import serving
 from rig.watchers import Watcher
 
 CHANGED_SHARE = 0.05
+IDLE_SECONDS = 30
 # In the order in which they are run. ETags go first: some peers never take up a new one.
 ROUNDS = {
     "etag": "nothing changed, the server sends ETags",
@@ -54,6 +56,15 @@ class Round:
 
 
 @dataclass(frozen=True)
+class Idle:
+    share: float  # per cent of a core
+    memory: float
+
+    def __str__(self) -> str:
+        return f"{self.share:7.2f} % {self.memory:4.0f} MB"
+
+
+@dataclass(frozen=True)
 class Rounds:
     watcher: Watcher
     site: Site
@@ -69,6 +80,24 @@ class Rounds:
         return Round(
             cost, len(asked), statuses.count(304), len(changed), len(told & changed), len(told - changed)
         )
+
+    def idle(self) -> Idle | None:
+        """The daemon after its start-up, with every watch checked and none due. None if there is none."""
+
+        def share(seconds: float) -> float:
+            before = daemon.cpu()
+            time.sleep(seconds)
+            return 100 * (daemon.cpu() - before) / seconds
+
+        self.site.replies.clear()
+        if not (daemon := self.watcher.daemon()):
+            return None
+        with daemon:
+            daemon.wait_until(lambda: share(4) < 3, seconds=120)
+            idle = Idle(share(IDLE_SECONDS), daemon.memory())
+            if daemon.process.poll() is not None or self.site.replies:
+                raise daemon.fault("was not idle")
+        return idle
 
 
 @contextmanager

@@ -116,9 +116,11 @@ data = store.ChangeDetectionStore("data", include_default_watches=False, version
 for url in json.load(open("urls.json")):
     assert data.add_watch(url)
 """
-    # Its batch mode gives up after four minutes, which a first round can outlast.
+    # Batch mode, with two changes so that a round costs what it does in the daemon. It would give up after
+    # four minutes; and a new process takes every watch for edited, so it would read identical bytes again.
     _BATCH = """
-from changedetectionio import main, worker_pool
+from changedetectionio import main, model, worker_pool
+model.watch_base.was_edited = False
 wait = worker_pool.wait_for_all_checks
 worker_pool.wait_for_all_checks = lambda queue, timeout: wait(queue, 10**6)
 main()
