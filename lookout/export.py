@@ -114,12 +114,11 @@ def _cell(value: Any) -> str:
     if isinstance(value, list):
         return "\n".join(map(_cell, value))
     if isinstance(value, dict):
-        before, after = value["before"], value["after"]
-        return (
-            f"added: {after}"
-            if before is None
-            else f"removed: {before}"
-            if after is None
-            else f"{before} → {after}"
-        )
+        return _edit_in_words(value["before"], value["after"])
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _edit_in_words(before: str | None, after: str | None) -> str:
+    if before is None:
+        return f"added: {after}"
+    return f"removed: {before}" if after is None else f"{before} → {after}"

@@ -1,32 +1,19 @@
 """`import` and `export`."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 
-from lookout.cli.common import console, json_option, open_app, print_json, progress, say
+from lookout.cli.common import json_option, open_app, print_json, progress, say
 from lookout.errors import UsageError
-from lookout.text import inert, plural
-
-if TYPE_CHECKING:
-    from rich.text import Text
-
-    from lookout.importers.drafts import Loss
-    from lookout.importers.plan import Entry, Plan
-    from lookout.model.settings import Config
 
 _PARTS = ("watches", "alerts", "history")
-_COLOURS = {"added": "green", "present": "", "skipped": "red"}
-_MOST_PLAIN_ROWS = 40
 
 
 @click.command("import")
@@ -48,6 +35,7 @@ def import_command(path: Path, dry_run: bool, history: Path | None, as_json: boo
     It ends with what was carried over and what was not. Credentials go into lookout.env. No command is
     imported or run, and importing twice adds nothing.
     """
+    from lookout.cli.import_report import conclusion, show_plan
     from lookout.config import load, locate, peek
     from lookout.importers import applying, read_source
     from lookout.importers.plan import plan_import
@@ -66,71 +54,8 @@ def import_command(path: Path, dry_run: bool, history: Path | None, as_json: boo
     if as_json:
         print_json(plan.to_json())
     else:
-        _show(plan)
-    say(_conclusion(plan, config, dry_run))
-
-
-def _show(plan: Plan) -> None:
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for heading, widest in (
-        ("Watch", 30),
-        ("Result", None),
-        ("Carried over", 28),
-        ("Not carried over, and why", None),
-    ):
-        table.add_column(heading, overflow="fold", max_width=widest, min_width=7)
-    # Of a long list, only the rows that need a look.
-    noteworthy = [entry for entry in plan.entries if entry.losses]
-    is_long = len(plan.entries) - len(noteworthy) > _MOST_PLAIN_ROWS
-    for entry in noteworthy if is_long else plan.entries:
-        result = Text(entry.result, _COLOURS[entry.result])
-        table.add_row(Text(inert(entry.name)), result, _carried(entry), _losses(entry.losses))
-    if is_long:
-        rest = Counter(entry.result for entry in plan.entries if not entry.losses)
-        for result_name, count in rest.items():
-            table.add_row(
-                plural(count, "watch", "watches"), result_name, "all" * (result_name == "added"), ""
-            )
-    if plan.channel_labels or plan.losses:
-        channels = "\n".join(f"channel {label}" for label in plan.channel_labels)
-        table.add_row("(in general)", "", Text(inert(channels)), _losses(plan.losses))
-    console().print(table)
-
-
-def _carried(entry: Entry) -> str:
-    keys = ["url", *entry.carried] if entry.result == "added" else []
-    return ", ".join(keys + [plural(entry.versions, "earlier version")] * bool(entry.versions))
-
-
-def _losses(losses: list[Loss]) -> Text:
-    from rich.text import Text
-
-    lines = (
-        Text.assemble(
-            (inert(loss.what), "bold"),
-            f": {inert(loss.why)}",
-            style="dim" if "not needed" in loss.why else "",
-        )
-        for loss in losses
-    )
-    return Text("\n").join(lines)
-
-
-def _conclusion(plan: Plan, config: Config, dry_run: bool) -> str:
-    counts = Counter(entry.result for entry in plan.entries)
-    line = f"\n{'Would add' if dry_run else 'Added'} {plural(counts['added'], 'watch', 'watches')}"
-    line += f" from {plan.origin} to {config.path}."
-    if counts["present"] or counts["skipped"]:
-        line += f" Already there: {counts['present']:,}. Skipped: {counts['skipped']:,}."
-    if dry_run:
-        return f"{line} Nothing was written."
-    if plan.variables:
-        line += f"\n{plural(len(plan.variables), 'credential')} went into lookout.env, beside it."
-    return line + "\nThe first check of each is its baseline: `lookout check`." * bool(counts["added"])
+        show_plan(plan)
+    say(conclusion(plan, config.path, dry_run))
 
 
 @click.command("export")

@@ -23,6 +23,8 @@ FORMATS = {
 
 def read_source(path: Path, history: Path | None = None) -> Haul:
     source = Source(path, history)
+    if path.is_file() and not source.is_zip and not source.text.strip():
+        raise UsageError(f"{path} is empty. Export or save it again.")
     for name in FORMATS:
         module = import_module(f"{__name__}.{name}")
         if module.recognises(source):

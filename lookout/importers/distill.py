@@ -41,7 +41,7 @@ def _draft(entry: dict[str, Any]) -> Draft:
     for key, why in _UNCARRIED.items():
         if entry.get(key):
             draft.lose(key, why)
-    if entry.get("state") not in (None, 40):
+    if word(entry.get("state")) not in ("", "40"):
         draft.lose("state", "Distill's codes are not documented; pause the watch if it was off")
     return draft
 
@@ -50,8 +50,14 @@ def _schedule(draft: Draft, schedule: dict[str, Any]) -> None:
     kind, parameters = word(schedule.get("type")).upper(), table(schedule.get("params"))
     if kind == "INTERVAL" and (seconds := number(parameters.get("interval"))) > 0:
         draft.set("every", duration_text(seconds))
+    elif kind == "RANDOM" and (seconds := number(parameters.get("min")) + number(parameters.get("max"))) > 0:
+        draft.set("every", duration_text(seconds / 2))
+        draft.lose("a random schedule, in part", "it became its mean interval")
+    elif kind == "CRON" and parameters.get("expr"):
+        if draft.set("cron", word(parameters["expr"])) and parameters.get("tz"):
+            draft.lose("a schedule's time zone", "one `timezone` in [settings] holds for all watches")
     elif schedule:
-        draft.lose(f"schedule {kind}".strip(), "only an interval is read; set `every` or `cron`")
+        draft.lose(f"schedule {kind}".strip(), "Lookout has no such schedule; set `every` or `cron`")
 
 
 def _selection(draft: Draft, selection: dict[str, Any]) -> None:

@@ -26,6 +26,10 @@ class Loss:
     what: str
     why: str
 
+    @property
+    def is_needless(self) -> bool:
+        return self.why.startswith("not needed")
+
     def to_json(self) -> dict[str, str]:
         return {"what": self.what, "why": self.why}
 
@@ -78,12 +82,12 @@ class Draft:
 
     def add(self, key: str, values: Iterable[str]) -> None:
         """Add to a key that holds a list."""
-        kept = self.values.get(key, [])
+        kept = dict.fromkeys(self.values.get(key, ()))
         for value in values:
             if value not in kept and self.set(key, [value]):
-                kept.append(value)
+                kept[value] = None
         if kept:
-            self.values[key] = kept
+            self.values[key] = list(kept)
 
     def add_tags(self, tags: Iterable[str], folders: Sequence[str] = ()) -> None:
         self.add("tags", filter(None, (tidy(tag).lower() for tag in (*folders[:_MOST_FOLDERS], *tags))))

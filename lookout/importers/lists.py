@@ -3,7 +3,9 @@
 import csv
 import io
 import re
-from typing import Any
+import unicodedata
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
 from lookout.config import keys, values
 from lookout.errors import UsageError
@@ -33,69 +35,99 @@ _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "x"), True) | dict.fromkeys(("f
 _ADDRESS = re.compile(
     r"(?i)[a-z]{2,8}:/+\S|(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?:[/?]\S*)?$|[\w.]+:\d+(?:/\S*)?$"
 )
+_CURRENCY = r" ?(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹₩₽%])? ?"
+_FORMATTED = re.compile(
+    rf"{_CURRENCY}(?P<whole>\d{{1,3}}(?P<group>[ ,.'’])\d{{3}}(?:(?P=group)\d{{3}})*|\d+)"
+    rf"(?:(?!(?P=group))[.,](?P<part>\d\d?))?{_CURRENCY}"
+)
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _DELIMITERS = ",;\t|"
+_BLANK = ' \t,;|"'
 _HEADER_WITHIN = 30  # lines
 
 
 def recognises(source: Source) -> bool:
-    return bool(source.start) and not source.start.startswith(("<", "{", "[")) and "\0" not in source.start
+    is_text = source.start.count("\0") < len(source.start) / 100  # a fixed-width export may leave a few
+    return is_text and not source.start.startswith(("<", "{", "["))
 
 
 def read(source: Source) -> Haul:
     lines = source.text.split("\n")
     try:
-        for place, line in enumerate(lines[:_HEADER_WITHIN]):
-            if delimiter := _header_delimiter(line):
-                return _from_table(lines, place, delimiter)
-            if _ADDRESS.match(line.strip()):
-                break
-        return _from_lines(lines)
+        header = _header(lines)
+        if header is None:
+            return _from_lines(lines)
+        if len(header.cells) == 1:  # its URLs may hold any delimiter, unquoted
+            return _from_lines([""] * header.line + lines[header.line :])
+        return _from_table(lines, header)
     except csv.Error as error:
         raise UsageError(f"{source.path} is not valid CSV ({error}). Look for an open quote.") from None
 
 
+class _Header(NamedTuple):
+    line: int  # from 1
+    delimiter: str
+    cells: list[str]
+    columns: list[str | None]  # the key that each sets
+
+
 def _column(heading: str) -> str | None:
-    return _COLUMNS.get(re.sub("[^a-z]", "", heading.lower()))
+    return _COLUMNS.get(re.sub("[^a-z]", "", unicodedata.normalize("NFKC", heading).lower()))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
-def _header_delimiter(line: str) -> str | None:
-    rows = {delimiter: _cells(line, delimiter) for delimiter in _DELIMITERS}
-    fitting = [delimiter for delimiter, cells in rows.items() if "url" in map(_column, cells)]
-    return None if "://" in line else max(fitting, key=lambda delimiter: len(rows[delimiter]), default=None)
+def _header(lines: list[str]) -> _Header | None:
+    """Of the lines above the first address, the one with the most headings that we know."""
+    filled = islice(((n, line) for n, line in enumerate(lines, 1) if line.strip(_BLANK)), _HEADER_WITHIN)
+    candidates, first_row = [], ""
+    for number, line in filled:
+        if "://" in line and not line.startswith("#"):
+            first_row = line
+            break
+        for delimiter in _DELIMITERS:
+            cells = _cells(line, delimiter)
+            candidates.append(_Header(number, delimiter, cells, list(map(_column, cells))))
+    fitting = (found for each in candidates if (found := _with_url_column(each, first_row)))
+    return max(fitting, key=lambda each: (sum(map(bool, each.columns)), len(each.cells)), default=None)
 
 
-def _from_table(lines: list[str], start: int, delimiter: str) -> Haul:
+def _with_url_column(header: _Header, first_row: str) -> _Header | None:
+    """The column of addresses may have any heading, if another one shows that this is a header."""
+    if "url" in header.columns:
+        return header
+    if any(header.columns):
+        for place, cell in enumerate(_cells(first_row, header.delimiter)[: len(header.cells)]):
+            if "://" in cell and not header.columns[place]:
+                header.columns[place] = "url"
+                return header
+    return None
+
+
+def _from_table(lines: list[str], header: _Header) -> Haul:
     haul = Haul("a table of URLs")
-    header = _cells(lines[start], delimiter)
-    if len(header) == 1:  # its URLs may hold any delimiter, unquoted
-        return _from_lines([""] * (start + 1) + lines[start + 1 :])
-    columns = [_column(heading) for heading in header]
     unread: dict[str, None] = {}
-    rows = csv.reader(io.StringIO("\n".join(lines[start + 1 :])), delimiter=delimiter, skipinitialspace=True)
+    body = io.StringIO("\n".join(lines[header.line :]))
+    rows = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
     for row in rows:
         cells = [_unguarded(cell.strip()) for cell in row]
-        if (
-            not any(cells)
-            or cells == header
-            or (cells[0].startswith("#") and not any(map(_ADDRESS.match, cells)))
-        ):
+        if not any(cells) or cells == header.cells or _is_comment(cells):
             continue
         named: dict[str, str] = {}
-        for place, cell in enumerate(cells):
-            if cell and (key := columns[place] if place < len(columns) else None) and key not in named:
+        for place, (cell, heading, key) in enumerate(zip_longest(cells, header.cells, header.columns), 1):
+            if cell and key and key not in named:
                 named[key] = cell
             elif cell:
-                unread[f"'{header[place]}'" if place < len(header) and header[place] else str(place + 1)] = (
-                    None
-                )
-        haul.drafts.append(_from_row(named, start + 1 + rows.line_num))
-    haul.losses += [Loss(f"column {name}", "it is no key that a table can set") for name in unread]
+                unread[f"column '{heading}'" if heading else f"column {place}"] = None
+        haul.drafts.append(_from_row(named, header.line + rows.line_num))
+    haul.losses += [Loss(column, "it is no key that a table can set") for column in unread]
     return haul
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not any(map(_ADDRESS.match, cells))
 
 
 def _unguarded(cell: str) -> str:
@@ -121,11 +153,15 @@ def _from_row(named: dict[str, str], line: int) -> Draft:
 def _value(key: str, cell: str) -> Any:
     if keys.WATCH[key] is values.flag:
         return _FLAGS.get(cell.lower(), cell)
-    if (
-        key in keys.CONDITIONS
-    ):  # a decimal comma; before three digits it might group thousands, and is refused
-        return re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", cell)
-    return cell
+    return _amount(cell) if key in keys.CONDITIONS else cell
+
+
+def _amount(cell: str) -> str:
+    """A number as a spreadsheet formats it, made plain. "1,299" could be either of two, and stays wrong."""
+    parts = _FORMATTED.fullmatch(unicodedata.normalize("NFKC", cell))
+    if not parts or (parts["group"] in (",", ".") and not parts["part"] and len(parts["whole"]) <= 7):
+        return cell
+    return re.sub(r"\D", "", parts["whole"]) + (f".{parts['part']}" if parts["part"] else "")
 
 
 def _draft(url: str, title: str, line: int) -> Draft:
@@ -139,7 +175,7 @@ def _draft(url: str, title: str, line: int) -> Draft:
 def _from_lines(lines: list[str]) -> Haul:
     """One URL a line. Words after a space are tags; other cells of a row are its name, then tags."""
     haul = Haul("a list of URLs")
-    content = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip(' \t,;|"')]
+    content = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip(_BLANK)]
     content = [(number, _BULLET.sub("", line)) for number, line in content if not line.startswith("#")]
     delimiter = _delimiter([line for _, line in content])
     for number, line in content:

@@ -33,7 +33,7 @@ class Vault:
 
 def sealed(draft: Draft, name: str, vault: Vault) -> dict[str, Any]:
     def seal(hint: str, value: str, is_secret: object) -> str:
-        return vault.reference(f"{name} {hint}", value) if is_secret else literal(value)
+        return vault.reference(f"{name} {hint}", value) if is_secret and value else literal(value)
 
     url, login = without_login(draft.url)
     table = {"name": name, "url": _sealed_url(url, seal), **draft.values}

@@ -37,10 +37,10 @@ def add_earlier(store: Store, watch_id: int, versions: Iterable[Earlier]) -> int
     for version in versions:
         at, product = version.snapshot.at, version.product
         latest = select(checks.c.snapshot_id).where(
-            checks.c.watch_id == watch_id, checks.c.status == STATUS, checks.c.at < at
+            checks.c.watch_id == watch_id, checks.c.status == STATUS, checks.c.at <= at
         )
         with store.read() as connection:
-            before_id = connection.scalar(latest.order_by(checks.c.at.desc()).limit(1))
+            before_id = connection.scalar(latest.order_by(checks.c.at.desc(), checks.c.id.desc()).limit(1))
         packed = pack(store, version.snapshot.body(), before_id)
         with store.write() as connection:
             check = {

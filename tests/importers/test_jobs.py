@@ -152,3 +152,8 @@ def test_a_bad_job_file_is_refused(lookout, tmp_path, text, said):
     message = lookout("import", tmp_path / "urls.yaml", status=2).stderr
     assert said in message
     assert "hunter22" not in message
+
+
+def test_an_empty_key_does_not_become_a_missing_variable(take):
+    watch = take(job(headers={"X-Api-Key": None})).watches["j"]
+    assert (watch.problem, watch.request.headers) == (None, (("X-Api-Key", ""),))

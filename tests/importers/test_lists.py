@@ -60,6 +60,37 @@ def test_bad_cells_and_other_columns_are_reported(take):
     assert done.lost("B") == {"the watch": "It has no URL."}
 
 
+@pytest.mark.parametrize(
+    ("cell", "amount"),
+    [
+        *(
+            (cell, "1299.5")
+            for cell in ("$1,299.50", "1.299,50 €", "1\u202f299,5", "CHF 1'299.50", "１２９９.５")
+        ),
+        *(("1 299", "1299"), ("1,299,000", "1299000"), ("1.459", "1.459")),
+        *((cell, None) for cell in ("1,299", "1,299,50", "about 5", "NaN")),
+    ],
+)
+def test_amounts_as_a_spreadsheet_formats_them(take, cell, amount):
+    done = take(f"url;name;price_below\na.org;A;{cell}")
+    assert done.watches["A"].conditions.price_below == (amount and Decimal(amount))
+    assert list(done.lost("A")) == ([] if amount else ["price_below"])
+
+
+def test_the_column_of_addresses_may_have_any_heading(take):
+    done = take("Links\n\nName,Product page,Interval,Notes\nOne,https://a.org/,2h,cheap\n")
+    assert (seen(done), list(done.lost())) == ([("One", "https://a.org/", ())], ["column 'Notes'"])
+    assert done.watches["One"].every == timedelta(hours=2)
+
+
+def test_a_loss_is_shown_once_with_the_watches_it_concerns(lookout, tmp_path):
+    rows = "".join(f"a.org/{n},[red]{n},often\n" for n in range(50))
+    (tmp_path / "many.csv").write_text(f"url,name,every\n{rows}")
+    shown = " ".join(lookout("import", tmp_path / "many.csv").stdout.split())
+    assert shown.count("'often' is not") == 1
+    assert all(words in shown for words in ("[red]39 added url", "and 10 more added url", "45 more"))
+
+
 BOOKMARKS = f"""<!DOCTYPE NETSCAPE-Bookmark-file-1><!-- <A HREF="https://no.org"> -->
 <DL><p><DT><H3 PERSONAL_TOOLBAR_FOLDER="true">Bar</H3><DL><p>
   <DT><H3>Shops</H3><DL><p><DT><A HREF="{ONE}" ADD_DATE="1">One &amp; all</A></DL><p>
@@ -105,9 +136,23 @@ def test_distill(take):
 
 
 @pytest.mark.parametrize(
+    ("schedule", "every", "cron", "losses"),
+    [
+        ({"type": "RANDOM", "params": {"min": 60, "max": 180}}, 120, None, 1),
+        ({"type": "CRON", "params": {"expr": "0 9 * * 1"}}, 3600, "0 9 * * 1", 0),
+        ({"type": "LIVE"}, 3600, None, 1),
+    ],
+)
+def test_distills_other_schedules(take, schedule, every, cron, losses):
+    done = take(json.dumps({"data": [{"name": "One", "uri": ONE, "schedule": json.dumps(schedule)}]}))
+    watch = done.watches["One"]
+    assert (watch.every.total_seconds(), watch.cron, len(done.lost("One"))) == (every, cron, losses)
+
+
+@pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b"", "nothing that Lookout can import"),
+        (b" \r\n", "is empty"),
         (b"\x89PNG\0\0", "nothing that Lookout can import"),
         (b"PK\x03\x04 cut short", "damaged zip"),
         (b'{"data": [', "not valid JSON"),

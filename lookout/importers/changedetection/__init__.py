@@ -47,33 +47,11 @@ _WHY_NOT = {
 # What is read elsewhere, and what the other program noted for itself. Any other field is reported.
 _ACCOUNTED_FOR = (
     *_INHERITED,
-    *(
-        "url",
-        "uuid",
-        "title",
-        "tag",
-        "paused",
-        "processor",
-        "method",
-        "body",
-        "headers",
-        "proxy",
-        "css_filter",
-    ),
-    *("history", "restock"),
-    *(
-        "browser_steps",
-        "conditions",
-        "fetch_",
-        "filter_",
-        "time_",
-        "minutes_between",
-        "notification_",
-        "llm_",
-    ),
-    *("last_", "previous_", "consecutive_", "has_", "check_count", "content", "date_created", "page_title"),
-    *("remote_server", "newest_history", "viewed", "price_change", "follow_price", "in_stock"),
-    *("strip_ignored", "extract_title", "use_page_title", "_"),
+    *("url", "uuid", "title", "tag", "paused", "processor", "method", "body", "headers", "proxy"),
+    *("css_filter", "history", "restock", "browser_steps", "conditions", "fetch_", "filter_", "time_"),
+    *("minutes_between", "notification_", "llm_", "last_", "previous_", "consecutive_", "has_"),
+    *("check_count", "content", "date_created", "page_title", "remote_server", "newest_history", "viewed"),
+    *("price_change", "follow_price", "in_stock", "strip_ignored", "extract_title", "use_page_title", "_"),
 )
 
 
