@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from lookout.config import credentials, keys
-from lookout.config.requests import Pairs, fill_address, fill_pairs
+from lookout.config.requests import Pairs, fill_address, fill_any_url, fill_pairs
 from lookout.config.tables import parse_table, path_from
 from lookout.config.urls import Names, split_url
 from lookout.config.values import BadValueError
@@ -17,6 +17,8 @@ from lookout.model.settings import Channel
 
 _KINDS = {"webhook": "webhook", "url": "apprise", "command": "command"}
 _SHORTEST_TOKEN = 8
+# Not the first half of a password that holds a / or a #.
+_MAIL_HOST = re.compile(r"[\w.-]+\.\w+(?::\d+)?/?(?:$|\?\w+=)")
 
 
 class ChannelMaker:
@@ -49,12 +51,13 @@ class ChannelMaker:
             target=target,
             secrets=credentials.spellings(fill.used + _secrets(kind, target, values["headers"])),
             problem=problem,
+            folder=self.folder,
             **values,
         )
 
     def _target(self, kind: str, written: Any, fill: Filling) -> tuple[str, ...]:
         if kind != "command":
-            return (fill_address(written, fill) if kind == "webhook" else fill(written),)
+            return (fill_address(written, fill) if kind == "webhook" else fill_any_url(written, fill),)
         program, *arguments = map(fill, written)
         if len(PurePath(program).parts) > 1 or program.startswith("./"):  # a bare name is looked up in PATH
             program = str(path_from(self.folder, program))
@@ -64,9 +67,11 @@ class ChannelMaker:
 def _label(kind: str, written: Any) -> str:
     if kind == "command":
         return f"command {PurePath(written[0].split()[0]).name}"
-    scheme, _, site, _ = split_url(written)
+    scheme, _, site, rest = split_url(written)
     if kind == "webhook":
         return f"webhook {site}"
+    if scheme.lower() in ("mailto", "mailtos") and _MAIL_HOST.match(site + rest):
+        return f"{scheme.lower()} {site}"
     # Many services have their token where the host would be.
     return scheme.lower() or f"apprise {written.partition('}')[0]}}}"
 

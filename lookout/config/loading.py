@@ -165,9 +165,8 @@ def _machine_timezone() -> tzinfo:
     import tzlocal
 
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # it warns of a container that has no zone, and says UTC
+        # It warns of a container that has no zone, and says UTC.
+        with warnings.catch_warnings(action="ignore"):
             return tzlocal.get_localzone()
     except (KeyError, ValueError, OSError):  # TZ holds a rule, not a name
         return datetime.now(UTC).astimezone().tzinfo or UTC

@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from lookout.config import credentials
 from lookout.config.tables import Keys, parse_table
@@ -20,6 +20,7 @@ ACTIONS = ("goto", "fill", "click", "press", "select", "wait_for")
 _TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _COOKIE_NAME = re.compile(r"[^\s=;\x00-\x1f\x7f]+")
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
+_REFERENCE = r"(\$?\$\{\w+\})"
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -142,7 +143,7 @@ def fill_request(written: Mapping[str, Any], fill: Filling, ca_file: Path | None
 def _fill_url(written: str, fill: Filling) -> tuple[str, tuple[str, str] | None]:
     def fill_login(part: str) -> str:
         # Neither is a variable's value percent-decoded, nor can decoding bring a name to light.
-        pieces = re.split(r"(\$?\$\{\w+\})", part)
+        pieces = re.split(_REFERENCE, part)
         return "".join(fill(piece) if place % 2 else unquote(piece) for place, piece in enumerate(pieces))
 
     # The login comes off first, since a password may hold any sign.
@@ -151,8 +152,21 @@ def _fill_url(written: str, fill: Filling) -> tuple[str, tuple[str, str] | None]
     return address, login or login_in_variable
 
 
+def fill_any_url(written: str, fill: Filling) -> str:
+    """A value in the login is percent-encoded, unless it is already: a password may hold / or @."""
+    scheme, login, site, rest = split_url(written)
+    if not scheme or "${" not in login:
+        return fill(written)
+    kept = "%" if ":" in login else "%:"  # one variable may hold both user and password
+
+    def encoded(reference: re.Match[str]) -> str:
+        return quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", fill(reference[0])), safe=kept)
+
+    return f"{scheme}://{re.sub(_REFERENCE, encoded, login)}@{fill(site + rest)}"
+
+
 def fill_address(written: str, fill: Filling, normalise: Callable[[str], str] = normalise_url) -> str:
-    filled = fill(written)
+    filled = fill_any_url(written, fill)
     if filled == written or fill.missing:
         return filled
     try:

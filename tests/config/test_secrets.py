@@ -128,3 +128,21 @@ def test_literal_text_names_no_variable(path, text):
 def test_a_saved_value_comes_back_the_same(path, value):
     Variables(path).save({"SAVED_VALUE": value})
     assert Variables(path).get("SAVED_VALUE") == value
+
+
+@pytest.mark.parametrize(
+    ("value", "login"),
+    [("p@ss/w#rd:?", "p%40ss%2Fw%23rd%3A%3F"), ("p%40ss", "p%40ss"), ("100% sure", "100%25%20sure")],
+)
+def test_a_password_with_signs_stays_in_the_login(load, monkeypatch, value, login):
+    monkeypatch.setenv("PW", value)
+    loaded = load(
+        '[settings]\nheartbeat = "https://me:${PW}@a.org/beat"\n'
+        '[[watch]]\nname = "w"\nurl = "a.org"\nproxy = "http://me:${PW}@a.org:3128"\n'
+        '[[notify]]\nurl = "mailto://me:${PW}@a.org?to=b@a.org"\n'
+        '[[notify]]\nwebhook = "https://me:${PW}@a.org/hook"\n'
+    )
+    mail, hook = loaded.channels
+    urls = (loaded.heartbeat, loaded.watches["w"].request.proxy, *mail.target, *hook.target)
+    assert all(f"://me:{login}@a.org" in url for url in urls)
+    assert (mail.label, {value, login} <= set(mail.secrets)) == ("mailto a.org", True)
