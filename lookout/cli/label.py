@@ -170,9 +170,9 @@ def _list(app: App, watch_id: int | None, as_json: bool) -> None:
         head = Text.assemble(
             f"{check.id:>5}  ", (f"{word:5}", "magenta"), "  ", (one_line(check.watch), "bold")
         )
-        out.print(
-            head, Text(local_time(check.at), "dim"), one_line(check.summary or ""), sep="  ", soft_wrap=True
-        )
+        reasons = ", ".join(dict.fromkeys(edit.noise for edit in check.edits if edit.noise))
+        what = check.summary or (f"held back as {reasons}" if reasons else "no difference")
+        out.print(head, Text(local_time(check.at), "dim"), one_line(what), sep="  ", soft_wrap=True)
         for lesson in lessons:
             verb = "tells" if check.meaningful else "quiets"
             out.print(f"{'':14}{verb} edits like: {one_line(lesson)}", soft_wrap=True)

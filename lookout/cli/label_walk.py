@@ -1,6 +1,5 @@
 """Labelling at a terminal, one key for each change."""
 
-import json
 import shlex
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -17,8 +16,8 @@ from lookout.app import App
 from lookout.cli.common import console, say
 from lookout.cli.render import local_time, one_line, word_level
 from lookout.compare.summary import summarise
+from lookout.config.syntax import value_text
 from lookout.labels.seed_copy import SeedPair, seed_pairs
-from lookout.labels.teaching import disputed, one_for_each_spot
 from lookout.model.detection import Edit
 from lookout.store.history import PastCheck
 from lookout.text import plural
@@ -118,9 +117,13 @@ def _ask(question: str, keys: Collection[str]) -> str | None:
     return key
 
 
+def _at_terminal() -> bool:
+    return sys.stdin.isatty()
+
+
 def _next_key() -> str | None:
     try:
-        if sys.stdin.isatty():
+        if _at_terminal():
             key = click.getchar().lower()
             return None if key in ("", _ESCAPE) else key.replace("\n", _ENTER)
         return sys.stdin.read(1).lower() or None
@@ -140,20 +143,15 @@ def may_mute(plan: labels.Teaching) -> bool | None:
 
 
 def _which(check: PastCheck, meaningful: bool) -> list[int] | None:
-    """The numbers of the edits meant, none for the likeliest, or None if the user backed out."""
-    in_question = one_for_each_spot(disputed(check, meaningful))
-    if len(in_question) < 2:
+    """The number of the edit meant, none for all the likely ones, or None if the user backed out."""
+    likely = labels.teaching(check, meaningful, mute_vitals=True).taught
+    numbers = [str(n) for n, edit in enumerate(check.edits[:EDITS_IN_A_WALK], 1) if edit in likely]
+    # Answers from a pipe cannot know of a further question.
+    if len(numbers) < 2 or not _at_terminal():
         return []
-    numbers = [str(n) for n, edit in enumerate(check.edits[:EDITS_IN_A_WALK], 1) if edit in in_question]
-    likeliest = labels.teaching(check, meaningful, mute_vitals=True).taught
-    default = ", ".join(n for n in numbers if check.edits[int(n) - 1] in likeliest)
-    if not likeliest:
-        return []
-    default = "all" if len(likeliest) == len(in_question) else default or "the likeliest"
-    key = _ask(
-        f"  Which is {word_for(meaningful)}?  {' '.join(numbers)}  a {default}", [*numbers, "a", _ENTER]
-    )
-    return None if key is None else [int(key)] if key in numbers else []
+    question = f"  Which is {word_for(meaningful)}? Press {', '.join(numbers)}, or Enter for all."
+    key = _ask(question, [*numbers, "q", _ENTER])
+    return None if key in (None, "q") else [int(key)] if key in numbers else []
 
 
 def show_check(out: Console, check: PastCheck, limit: int | None = None) -> None:
@@ -200,5 +198,5 @@ def _say_more(count: int) -> None:
 
 def tell_uses(folder: Path) -> None:
     whole = str(folder.resolve())
-    say(f"Score the detectors on it: lookout bench --corpus {shlex.quote(whole)}")
-    say(f"Make it the gate's corpus: under [gate], set corpus = {json.dumps(whole, ensure_ascii=False)}")
+    say(f"Score the detectors on it:\n  lookout bench --corpus {shlex.quote(whole)}")
+    say(f"To make it the gate's corpus, set this under [gate]:\n  corpus = {value_text(whole)}")

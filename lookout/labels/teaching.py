@@ -37,7 +37,7 @@ def teaching(
     """What a label would teach. `edits` picks some by number, from 1, in place of the likeliest ones."""
     chosen = [_numbered(check, number) for number in edits] or _likeliest(check, meaningful)
     taught, spared, notes = [], [], []
-    for edit in one_for_each_spot(chosen):
+    for edit in _one_for_each_spot(chosen):
         if meaningful and edit.noise in _BEYOND_LESSONS:
             notes.append(_BEYOND_LESSONS[edit.noise])
         elif not edit.spot:
@@ -49,7 +49,7 @@ def teaching(
     return Teaching(tuple(taught), tuple(spared), tuple(dict.fromkeys(notes)))
 
 
-def disputed(check: PastCheck, meaningful: bool) -> list[Edit]:
+def _disputed(check: PastCheck, meaningful: bool) -> list[Edit]:
     """The edits that Lookout got wrong, if the label is right. A label that agrees with it has none."""
     told = [edit for edit in check.edits if edit.is_news]
     if meaningful:
@@ -57,7 +57,7 @@ def disputed(check: PastCheck, meaningful: bool) -> list[Edit]:
     return told
 
 
-def one_for_each_spot(edits: Iterable[Edit]) -> list[Edit]:
+def _one_for_each_spot(edits: Iterable[Edit]) -> list[Edit]:
     firsts: dict[tuple[str, str], Edit] = {}
     for edit in edits:
         firsts.setdefault((edit.spot, edit.kind), edit)
@@ -65,7 +65,7 @@ def one_for_each_spot(edits: Iterable[Edit]) -> list[Edit]:
 
 
 def _likeliest(check: PastCheck, meaningful: bool) -> list[Edit]:
-    edits = disputed(check, meaningful)
+    edits = _disputed(check, meaningful)
     for reason in _BYSTANDERS:
         edits = [edit for edit in edits if edit.noise != reason] or edits
     return edits

@@ -89,6 +89,16 @@ def test_the_walk_takes_one_key_each_and_can_go_back(lookout, watched):
     assert "Labelled 0 of 2" in lookout("label", "--watch", "harbour", input="q").stderr
 
 
+def test_the_walk_asks_which_edit_only_where_several_are_likely(lookout, watched, monkeypatch):
+    monkeypatch.setattr("lookout.cli.label_walk._at_terminal", lambda: True)
+    watched.check(views=101)
+    watched.check(price=59, motto="Calm seas to all")
+    assert lookout("label", input="n2yq").stderr.count("Which is") == 1
+    assert watched.labels() == {3: "noise", 2: "news"}
+    assert watched.check(motto="Full nets to all") == "noise"
+    assert watched.check(price=69) == "changed"
+
+
 def test_a_label_says_when_it_cannot_teach(lookout, watched):
     watched.configure("price_below = 10")
     watched.check(motto="Calm seas to all")
