@@ -1,6 +1,6 @@
 """Places the marks of a chart, in per cent of its width and height. The templates draw them as SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -9,6 +9,7 @@ from lookout.model.page import Product
 
 MOST_STEPS = 300
 MARGIN = 12  # per cent, above the highest price and below the lowest
+LINE, LEADER = 5.5, 7  # per cent: the height of a name, and how far it stands from its dot
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,3 +63,28 @@ def price_chart(points: Sequence[tuple[datetime, Product]], now: datetime) -> Pr
         for place, (at, price, in_stock) in enumerate(priced)
     ]
     return PriceChart(steps, currency or "")
+
+
+@dataclass(frozen=True, slots=True)
+class Dot:
+    name: str
+    passes: bool
+    x: float
+    y: float
+    label_x: float
+    label_y: float
+
+
+def score_dots(scores: Iterable[tuple[str, bool, float | None, float | None]]) -> list[Dot]:
+    """From each name, whether it passes, its precision and its recall. No two names share a line."""
+    placed = [
+        (round(100 - 100 * precision, 1), round(100 * recall, 1), name, passes)
+        for name, passes, precision, recall in scores
+        if precision is not None and recall is not None
+    ]
+    dots: list[Dot] = []
+    for y, x, name, passes in sorted(placed):
+        label_y = max(y, dots[-1].label_y + LINE if dots else LINE / 2)
+        label_y = min(label_y, 100 - LINE * (len(placed) - len(dots) - 0.5))
+        dots.append(Dot(name, passes, x, y, x - LEADER if x > 50 else x + LEADER, label_y))
+    return dots

@@ -173,7 +173,8 @@ def _address_of(block: Block) -> str:
         attribute, name, value = keyed.groups()
         if not block.path.startswith("$"):
             return f"[{attribute}{name}='{value}']"
-        return f"[?@['{name}'] == {value if value.isdecimal() else repr(value)}]"
+        spellings = [repr(value), *([value] if re.fullmatch("0|[1-9][0-9]*", value) else [])]
+        return "[?" + " || ".join(f"@['{name}'] == {each}" for each in spellings) + "]"
 
     return _KEYED.sub(as_filter, block.path)
 
@@ -181,5 +182,11 @@ def _address_of(block: Block) -> str:
 def _pattern_for(text: str) -> str:
     """It matches this block, whatever its figures come to be."""
     words = (re.escape(each).replace("\\ ", " ") for each in _FIGURE.split(text[:LONGEST_PATTERN]))
-    pattern = r"\d[\d.,]*".join(words)
+    pattern = _FIGURE.pattern.join(words)
     return f"^{pattern}{'.*' if len(text) > LONGEST_PATTERN else '$'}"
+
+
+def wording_of(pattern: str) -> str | None:
+    """The text behind a pattern that a click made, with # for each figure."""
+    text = re.sub(r"\\(.)", r"\1", pattern[1:-1].replace(_FIGURE.pattern, "0"))
+    return _FIGURE.sub("#", text) if _pattern_for(text) == pattern else None

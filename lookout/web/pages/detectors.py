@@ -13,6 +13,7 @@ from lookout.bench.gate import GateScore, passes
 from lookout.errors import LookoutError
 from lookout.plugins import bundled_detectors, detector_path, load_detector
 from lookout.web.calls import Call
+from lookout.web.charts import score_dots
 from lookout.web.pages.frame import page
 
 
@@ -78,4 +79,5 @@ def detectors(call: Call) -> Response:
         }
         for score in benchmark.scores
     ]
-    return page(call, "detectors.html", benchmark=benchmark, rows=rows, gate=config.gate)
+    dots = score_dots((row["shown"], row["passes"], row["precision"], row["recall"]) for row in rows)
+    return page(call, "detectors.html", benchmark=benchmark, rows=rows, dots=dots, gate=config.gate)

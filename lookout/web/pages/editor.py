@@ -19,7 +19,7 @@ from lookout.web import editing
 from lookout.web.calls import Call
 from lookout.web.incoming import parse_object
 from lookout.web.pages.frame import Note, done, page
-from lookout.web.picking import Picker
+from lookout.web.picking import Picker, wording_of
 from lookout.web.replies import watch_path
 
 BLOCKS_ON_A_PAGE = 400
@@ -176,4 +176,5 @@ def _shown(
         step=BLOCKS_ON_A_PAGE,
         detectors=list(dict.fromkeys([*bundled_detectors(), form["detector"]])),
         screens=SCREENS,
+        wording_of=wording_of,
     )

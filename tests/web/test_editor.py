@@ -1,0 +1,126 @@
+"""Clicks on blocks become rules that hold when the page changes."""
+
+import pytest
+
+from lookout.model.fetching import Fetched
+from lookout.model.watch import Request, Rules, Watch
+from lookout.preview import preview_reply
+from lookout.web.picking import Picker, wording_of
+from tests.support.watching import pricing
+from tests.web.reading import texts
+
+
+def jobs(*titles, **more):
+    return pricing(extra=f"<ul>{''.join(f'<li>{title}</li>' for title in titles)}</ul>", **more)
+
+
+def click(web, editor, text, words, width=0):
+    block = editor.xpath("//details[contains(summary, $text)]", text=text)[0]
+    return web.press(block.cssselect(".scope")[width], words)
+
+
+def after_a_click(before, after, key, text, width=0, content_type="text/html"):
+    """What is read from the page `after`, under the rule that a click on the page `before` made."""
+    first, second = (
+        Fetched("http://localhost/", b.encode(), content_type=content_type) for b in (before, after)
+    )
+    picker = Picker(first, Watch("page", first.url, Request(first.url)))
+    place = next(place for place, block in enumerate(picker.page.blocks) if text in block.text)
+    key, rule = picker.rule_for(key, place, width)
+    return [block.text for block in preview_reply(second, Rules(**{key: (rule,)})).page.blocks]
+
+
+def test_watching_only_a_list_takes_in_its_later_items_and_asks_the_site_once(web):
+    web.site["/jobs"] = jobs("Baker", "Cook")
+    editor = web.press(web.page("/add"), "Read the page", url=web.site.url("/jobs"), name="jobs")
+    assert texts(editor, ".block.aside summary") == ["Home navigation"]
+    editor = click(web, editor, "Cook", "Watch only", width=1)
+    assert texts(editor, ".block.watched summary") == ["Baker", "Cook"]
+    assert len(web.site.hits("/jobs")) == 1 and len(web.written) == 1
+    web.press(editor, "Start watching")
+    web.check(name="jobs")
+    assert web.check(jobs("Baker", "Cook", price=59), "jobs")["status"] == "unchanged"
+    assert web.check(jobs("Waiter", "Baker", "Cook"), "jobs")["alerts"][0]["edits"][0]["after"] == "Waiter"
+
+
+def test_an_ignored_block_can_be_brought_back(web):
+    web.site["/page"] = pricing()
+    editor = web.press(web.page("/watches/page/edit"), "Read the page")
+    editor = click(web, click(web, editor, "$49", "Ignore"), "100 views", "Ignore")
+    assert texts(editor, ".block.ignored summary") == ["$49 a month ignored", "100 views ignored"]
+    assert texts(editor, ".rules li") == ["Ignoring #price ×", "Ignoring “# views” ×"]
+    web.press(web.press(editor, "×"), "Save")
+    assert set(web.written[0]) == {"name", "url", "ignore"}
+
+
+def test_saving_writes_only_what_was_changed_in_the_form(serve, watcher):
+    web = serve('cron = "0 9 * * *"', '[defaults]\ntags = ["all"]')
+    editor = web.page("/watches/page/edit")
+    watcher.configure('cron = "0 9 * * *"\nselect = "main"', '[defaults]\ntags = ["all"]')
+    web.press(editor, "Save", every="15m", tags="", price_below="40")
+    own = {"select": "main", "every": "15m", "tags": [], "price_below": "40"}
+    assert web.written == [{"name": "page", "url": web.site.url("/page"), **own}]
+
+
+def test_a_mistake_is_named_and_what_was_typed_is_kept(web):
+    refused = web.press(web.page("/add"), "Start watching", url=web.site.url("/x"), every="soon", name="mine")
+    assert "not a length of time" in texts(refused, ".warning")[0]
+    assert refused.forms[0].fields["name"] == "mine"
+    assert "404" in texts(web.press(refused, "Read the page", every="1h"), ".warning")[0]
+    web.site["/page"] = pricing()
+    missed = web.press(web.page("/watches/page/edit"), "Read the page", select="#gone")
+    assert "nothing that matches" in texts(missed, ".warning")[0] and missed.cssselect(".block")
+
+
+def test_removing(web):
+    assert "Removed page" in web.press(web.page("/watches/page/edit"), "Yes, remove it").text_content()
+    assert web.written == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('<p>Kettle</p><p class="cost sale">$5</p>', '<p>New</p><p>Kettle</p><p class="cost">$6</p>'),
+        (
+            '<p>A</p><div id="box"><p class="css-1x9z">$5</p></div>',
+            '<div id="box"><p class="css-77q">$6</p></div>',
+        ),
+        ('<p hidden>$5</p><p>A</p><p itemprop="price">$<b>5</b></p>', '<p>B</p><p itemprop="price">$6</p>'),
+        (
+            "<p>A</p><x:y><p>$5</p></x:y><x:y><p>B</p></x:y>",
+            "<p>A</p><x:y><p>$6</p></x:y><x:y><p>B</p></x:y>",
+        ),
+    ],
+)
+def test_a_selector_goes_by_names_that_last(before, after):
+    assert after_a_click(before, after, "select", "$5") == ["$6"]
+
+
+@pytest.mark.parametrize("noise", ["12 left", "Quote of the day"])
+def test_ignoring_the_only_paragraph_hides_no_later_one(noise):
+    page = "<main><h1>News</h1><p>{}</p>{}</main>".format
+    assert after_a_click(page(noise, ""), page(noise, "<p>Closed</p>"), "remove", noise) == ["News", "Closed"]
+
+
+@pytest.mark.parametrize(
+    ("content_type", "document"),
+    [
+        ("application/json", '{{"items": [{{"id": 4, "cost": 20}}, {{"id": 5, "cost": {}}}]}}'),
+        ("application/json", '{{"items": [{{"id": "a", "cost": 20}}, {{"id": "b c", "cost": {}}}]}}'),
+        ("application/json", '{{"items": [{{"id": "4", "cost": 20}}, {{"id": "5", "cost": {}}}]}}'),
+        ("application/xml", '<?xml version="1.0"?><r><i id="a"><p>20</p></i><i id="b"><p>{}</p></i></r>'),
+    ],
+)
+def test_values_in_data_are_picked_by_their_address(content_type, document):
+    versions = document.format(77), document.format(88)
+    [only] = after_a_click(*versions, "select", "77", content_type=content_type)
+    left = after_a_click(*versions, "remove", "77", content_type=content_type)
+    assert (
+        only.endswith("88") and any("20" in each for each in left) and not any("88" in each for each in left)
+    )
+
+
+def test_a_line_of_text_is_ignored_whatever_its_figures():
+    versions = "Open\nBuild (7) at 10:15", "Open\nBuild (12) at 9:01"
+    assert after_a_click(*versions, "remove", "Build", content_type="text/plain") == ["Open"]
+    assert wording_of(r"Ref \d+") is None
