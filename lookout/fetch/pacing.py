@@ -140,7 +140,7 @@ class Pacer:
 
     async def _record(self, ticket: Ticket) -> SiteRecord:
         record = await self._records.get(ticket.site)
-        if not ticket.force:
+        if record.paused_until and not ticket.force:
             refuse_if_paused(record, self._clock())
         return record
 

@@ -34,6 +34,11 @@ def refuse_if_paused(record: SiteRecord, now: datetime) -> None:
         raise FetchError(Cause.PAUSED, message, until)
 
 
+def in_good_standing(record: SiteRecord) -> bool:
+    """Whether a success would leave the record as it is."""
+    return not (record.paused_until or record.forbidden_urls)
+
+
 def time_left(until: datetime, now: datetime) -> str:
     return span(max(1, round((until - now).total_seconds())))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from lookout.fetch.failing import conceal
 from lookout.fetch.hops import USER_AGENT, Credentials, digest_of
 from lookout.fetch.pacing import Ticket
-from lookout.fetch.pauses import refuse_if_paused
+from lookout.fetch.pauses import in_good_standing, refuse_if_paused
 from lookout.fetch.permission import Asker, Permission
 from lookout.fetch.records import Records
 from lookout.fetch.stack import httpx
@@ -65,6 +65,8 @@ class Visit:
             note = f"it redirects to {origin}, another origin, where the watch's headers are not sent"
             failure = replace(failure, message=f"{failure.message}; {note}")
         site = self.ticket.site if reply.url is self.url else site_at(reply.url)
+        if failure is None and reply.status < 400 and in_good_standing(await self.records.get(site)):
+            return
         page = None if self.aside else digest_of(self.url)
         await self.records.heed(site, reply, failure, page, self.ticket.force)
 
