@@ -15,6 +15,7 @@ def problem(channel: Channel) -> str | None:
 
 def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:
     for alert in alerts:
-        if refusal := run_program(channel.target, f"{json.dumps(alert.to_json())}\n".encode()):
+        line = f"{json.dumps(alert.to_json())}\n".encode()
+        if refusal := run_program(channel.target, line, folder=channel.folder):
             return refusal
     return None

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import IO
 
 from lookout.model.alert import Refusal
@@ -20,12 +21,16 @@ from lookout.text import scrub
 _URL = re.compile(r"\b[a-z][a-z0-9+.-]{0,20}://\S+", re.IGNORECASE)
 _CHUNK = 4096
 _SHORTEST_VARIABLE = 8  # shorter values, such as "true", are seldom secrets and often words
+_PLACES = ("HOME", "PWD", "OLDPWD", "TMPDIR", "VIRTUAL_ENV")  # masking these would spoil every path
 _LAST_WORDS_SECONDS = 0.5
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def run_program(
-    arguments: Sequence[str], stdin: bytes = b"", variables: Mapping[str, str] | None = None
+    arguments: Sequence[str],
+    stdin: bytes = b"",
+    variables: Mapping[str, str] | None = None,
+    folder: Path | None = None,
 ) -> Refusal | None:
     try:
         process = subprocess.Popen(
@@ -34,6 +39,7 @@ def run_program(
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
+            cwd=folder,
             env={**os.environ, **(variables or {})},
             start_new_session=True,
             creationflags=_NO_WINDOW,
@@ -98,5 +104,9 @@ def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
 def _last_line(output: bytes, arguments: Sequence[str]) -> str:
     """The end of what it complained of, without anything that it may have been given as a secret."""
     lines = output.decode(errors="replace").strip().splitlines()
-    variables = [value for value in os.environ.values() if len(value) >= _SHORTEST_VARIABLE]
+    variables = [
+        value
+        for name, value in os.environ.items()
+        if len(value) >= _SHORTEST_VARIABLE and name not in _PLACES
+    ]
     return scrub(_URL.sub("***", lines[-1]), [*arguments[1:], *variables]) if lines else ""

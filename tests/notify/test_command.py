@@ -16,6 +16,13 @@ def test_the_program_gets_json_and_its_output_stays_off_ours(tmp_path, channel, 
     assert capfd.readouterr() == ("", "")
 
 
+def test_it_runs_in_the_configurations_folder_wherever_lookout_was_started(lookout, tmp_path):
+    (tmp_path / "hook.py").write_text("open('heard', 'w').write(input())")
+    lookout.configure(f"[[notify]]\ncommand = ['{sys.executable}', 'hook.py']")
+    lookout("doctor", "--test-alert")
+    assert json.loads((tmp_path / "heard").read_text())["watch"] == "lookout-test"
+
+
 def test_it_need_not_read_its_input(channel, alert):
     assert notify.send(channel("command", sys.executable, "-c", ""), [alert("long " * 100_000)]) is None
 
@@ -29,6 +36,11 @@ def test_a_failure_gives_its_last_words_without_secrets(channel, alert, monkeypa
     command = channel("command", sys.executable, "-c", script, "an-argument", secrets=("hunter2",))
     refusal = notify.send(command, [alert()])
     assert (refusal.message, refusal.permanent) == ("exited with status 1: denied *** *** at *** ***", False)
+
+
+def test_a_path_in_its_last_words_stays_readable(channel, alert, private_home):
+    command = channel("command", "/bin/sh", "-c", 'echo "no $HOME/notes" >&2; exit 3')
+    assert notify.send(command, [alert()]).message == f"exited with status 3: no {private_home}/notes"
 
 
 def test_a_missing_or_plain_file_is_a_permanent_refusal(tmp_path, channel, alert):
