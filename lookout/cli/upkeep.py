@@ -5,18 +5,17 @@ from pathlib import Path
 
 import click
 
-from lookout.app import App
 from lookout.cli.common import json_option, load_config, open_app, print_json, say
 from lookout.errors import UsageError
 from lookout.model.fetching import system_clock
 from lookout.store import backup, retention
-from lookout.store.retention import Pruned, size_in_words
+from lookout.store.retention import size_in_words
 from lookout.text import inert, plural
 
 
 @click.command("backup")
 @click.argument("target", metavar="[FILE-or-FOLDER]", required=False)
-@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@click.option("--force", is_flag=True, help="Replace an earlier backup of that name.")
 def backup_command(target: str | None, force: bool) -> None:
     """Write a verified copy of the database, even while Lookout runs, and print its path.
 
@@ -26,14 +25,20 @@ def backup_command(target: str | None, force: bool) -> None:
     path = Path(target).expanduser() if target else config.database.parent
     if not target or target.endswith(("/", "\\")) or path.is_dir():
         path /= backup.dated_name(config.database, system_clock())
-    if path.exists() and path.samefile(config.path):
-        raise UsageError(f"{path} is the configuration. Give the backup another name.")
-    if path.exists() and not force:
-        raise UsageError(f"{path} exists already. Give another name, or replace it with --force.")
+    _refuse_to_replace(path, force)
     backup.back_up(config.database, path)
     size = size_in_words(path.stat().st_size)
     say(f"Backed up {size}. Your watches are in {config.path}: keep a copy of that too.")
     click.echo(inert(str(path)))
+
+
+def _refuse_to_replace(path: Path, force: bool) -> None:
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        return
+    if not backup.looks_like_a_database(path):
+        raise UsageError(f"{path} exists, and is no backup. Give the backup another name.")
+    if not force:
+        raise UsageError(f"{path} exists already. Give another name, or replace it with --force.")
 
 
 @click.command("restore")
@@ -46,20 +51,11 @@ def restore_command(file: Path) -> None:
 
 
 @click.command("prune")
-@click.option("--forget", metavar="NAME", help="Instead, delete all history of a watch that was removed.")
-@click.option(
-    "--force", is_flag=True, help="Forget it even if an undelivered alert or an open trial needs it."
-)
 @json_option
-def prune_command(forget: str | None, force: bool, as_json: bool) -> None:
+def prune_command(as_json: bool) -> None:
     """Drop history past the limits in [retention], and give the space back. The daemon does this hourly."""
-    if force and forget is None:
-        raise UsageError("--force goes with --forget NAME.")
     app = open_app()
-    if forget is None:
-        pruned = retention.prune(app.store, app.config.retention, app.clock())
-    else:
-        pruned = _forget(app, forget, force)
+    pruned = retention.prune(app.store, app.config.retention, app.clock())
     if as_json:
         print_json(asdict(pruned))
         return
@@ -74,12 +70,3 @@ def prune_command(forget: str | None, force: bool, as_json: bool) -> None:
     if pruned.over_size:
         cure = ", or set keep_alerts = false" if app.config.retention.keep_alerts else ""
         say(f"That is over max_size, but all that is left must be kept. Raise the limit{cure}.")
-
-
-def _forget(app: App, name: str, force: bool) -> Pruned:
-    watch_id = app.watch_id(name)
-    if watch_id in app.ids.values():
-        raise UsageError(f"'{name}' is still watched. Take it out with `lookout remove` first.")
-    if not force and (claim := retention.claims_on(app.store, watch_id, app.clock())):
-        raise UsageError(f"'{name}' has {claim}. Add --force to forget it all the same.")
-    return retention.forget(app.store, watch_id, app.clock())

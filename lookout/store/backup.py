@@ -13,12 +13,20 @@ from lookout.store.alerts import mark_read
 from lookout.store.database import BUSY_SECONDS, Store
 from lookout.store.presence import file_lock, try_lock
 
+_HEADER = b"SQLite format 3\0"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def dated_name(database: Path, now: datetime, ending: str = "backup") -> str:
     return f"{database.name}.{now.astimezone(UTC):%Y%m%d-%H%M%S}.{ending}"
+
+
+def looks_like_a_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_HEADER)) == _HEADER
 
 
 def back_up(database: Path, target: Path) -> None:
@@ -28,15 +36,18 @@ def back_up(database: Path, target: Path) -> None:
     live = [database.resolve(), *(_beside(database.resolve(), ending) for ending in _SIDE_FILES)]
     if target.resolve() in live or (target.exists() and target.samefile(database)):
         raise UsageError(f"{target} is the database itself. Give the backup another name.")
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with _verified_copy(database, target.parent) as copy:
-        copy.replace(target)
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _verified_copy(database, target.parent) as copy:
+            copy.replace(target)
+    except OSError as error:
+        raise StoreError(f"{target} cannot be written: {error.strerror}. Name another place.") from error
 
 
 def restore(database: Path, backup: Path, now: datetime) -> Path | None:
     """Put the backup in the database's place. Returns where the replaced one now is, if any."""
     if not backup.is_file():
-        raise UsageError(f"There is no file {backup}.")
+        raise UsageError(f"'{backup}' is not a file. Name one that `lookout backup` wrote.")
     if database.exists() and backup.samefile(database):
         raise UsageError(f"{backup} is the database itself. Name a file that `lookout backup` wrote.")
     database = database.resolve()

@@ -71,16 +71,6 @@ def forget(store: Store, watch_id: int, now: datetime) -> Pruned:
     return pruner.finish(None, now)
 
 
-def claims_on(store: Store, watch_id: int, now: datetime) -> str | None:
-    """What still needs this watch's history, in words."""
-    with store.read() as connection:
-        if connection.scalar(select(alerts.c.id).join(deliveries).where(alerts.c.watch_id == watch_id)):
-            return "an alert that has not been delivered"
-        if connection.scalar(select(trials.c.seal).where(trials.c.watch_id == watch_id, _is_open(now))):
-            return "a trial that is still open"
-    return None
-
-
 def database_size(store: Store) -> tuple[int, int]:
     """The bytes that the file takes, and how many of them are free for use again."""
     with store.read() as connection:
@@ -96,10 +86,6 @@ def size_in_words(size: int) -> str:
         if size >= scale:
             return f"{size / scale:,.1f} {unit}"
     return f"{size / 1000:,.0f} kB"
-
-
-def _is_open(now: datetime) -> ColumnElement[bool]:
-    return trials.c.keep_until >= now
 
 
 def _is_baseline(watch_id: ColumnElement[int], snapshot_id: ColumnElement[int]) -> ColumnElement[bool]:
@@ -123,7 +109,7 @@ def _droppable(retention: Retention, now: datetime) -> ColumnElement[bool]:
     )
     on_trial = exists().where(
         trials.c.watch_id == _C.watch_id,
-        _is_open(now),
+        trials.c.keep_until >= now,
         _C.at.between(func.coalesce(last_good, trials.c.starts_at), trials.c.ends_at),
     )
     made_the_baseline = and_(_C.status != "unchanged", _is_baseline(_C.watch_id, _C.snapshot_id))

@@ -59,12 +59,17 @@ def test_a_backup_taken_among_writes_is_consistent(store, tmp_path):
 
 
 def test_a_backup_replaces_nothing_unasked_and_never_the_originals(lookout, store, tmp_path):
-    (tmp_path / "copy").write_text("precious")
-    assert "--force" in lookout("backup", tmp_path / "copy", status=2).stderr
-    for own in (store.path, f"{store.path}-wal", lookout.path):
+    copy, notes = tmp_path / "copy", tmp_path / "notes"
+    copy.touch()
+    notes.write_text("precious")
+    lookout("backup", copy)
+    note(store, "later")
+    assert "--force" in lookout("backup", copy, status=2).stderr
+    for own in (store.path, f"{store.path}-wal", lookout.path, notes):
         assert "another name" in lookout("backup", "--force", own, status=2).stderr
-    lookout("backup", "--force", tmp_path / "copy")
-    assert noted(tmp_path / "copy") == "at the backup"
+    lookout("backup", "--force", copy)
+    assert (noted(copy), notes.read_text()) == ("later", "precious")
+    assert f"{notes}/copy cannot be written" in lookout("backup", notes / "copy", status=1).stderr
 
 
 def test_there_may_be_nothing_to_back_up(lookout):

@@ -209,14 +209,10 @@ def test_the_command_prunes_and_the_next_check_still_compares(lookout, site):
     assert json.loads(lookout("check", "--json").stdout)["status"] == "unchanged"
 
 
-def test_forgetting_needs_the_watch_removed_and_its_alerts_delivered(lookout, history):
+def test_forgetting_a_watch_leaves_the_others_alone(history):
     history.check("baseline"), history.alert(delivered=False)
     other = History(history.store, "other")
     kept = other.check("baseline")
-    lookout.configure('[[watch]]\nname = "shop"\nurl = "http://127.0.0.1/"')
-    assert "still watched" in lookout("prune", "--forget", "shop", status=2).stderr
-    lookout.configure()
-    assert "not been delivered" in lookout("prune", "--forget", "shop", status=2).stderr
-    assert "2 checks, 2 snapshots and 1 alert" in lookout("prune", "--forget", "shop", "--force").stderr
-    assert "no watch named" in lookout("prune", "--forget", "shop", status=2).stderr
+    forgotten = retention.forget(history.store, history.id, NOW)
+    assert (forgotten.checks, forgotten.snapshots, forgotten.alerts) == (2, 2, 1)
     assert (history.rows(schema.snapshots), other.prune()) == ([], [kept])
