@@ -1,4 +1,7 @@
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -17,13 +20,24 @@ class Shop:
 
     def configure(self, tables="", settings=""):
         watch = f'[[watch]]\nname = "shop"\nurl = "{self.site.url("/shop")}"\nevery = "1s"\n'
-        self.lookout.configure(f'{tables}\n{watch}[[notify]]\nwebhook = "{self.site.url("/hook")}"', settings)
+        hook = f'[[notify]]\nwebhook = "{self.site.url("/hook")}"'
+        self.lookout.configure(f"[defaults]\ngate = false\n{tables}\n{watch}{hook}", settings)
 
     def sell_at(self, price):
         self.site["/shop"] = f"<h1>Plans</h1><p>Pro ${price} a month</p>"
 
-    def follow(self, daemon):
-        """Collect the daemon's messages, and return it once it is checking."""
+    def run(self):
+        """Start the daemon, collect its messages, and return it once it is checking."""
+        command = [
+            sys.executable,
+            Path(__file__).with_name("hurried.py"),
+            "--config",
+            self.lookout.path,
+            "run",
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        self.daemon = daemon = subprocess.Popen(command, text=True, **pipes)
+        self.lookout.processes.append(daemon)
         stderr, daemon.stderr = daemon.stderr, None
 
         def listen():
@@ -34,6 +48,9 @@ class Shop:
         threading.Thread(target=listen, daemon=True).start()
         self.await_checks(1)
         return daemon
+
+    def jump(self, seconds):
+        print(seconds, file=self.daemon.stdin, flush=True)
 
     def await_checks(self, count):
         checks = len(self.site.hits("/shop"))

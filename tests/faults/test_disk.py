@@ -29,14 +29,15 @@ def test_a_check_on_a_full_disk_fails_in_words_and_the_change_is_told_later(look
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 def test_the_daemon_outlives_a_full_disk(lookout, shop):
-    daemon = shop.follow(lookout.start("run"))
+    daemon = shop.run()
     resource.prlimit(daemon.pid, *room_for(0))
     shop.sell_at(59)
-    until(lambda: shop.said("disk is full"))
+    (warning,) = until(lambda: shop.alerts("failing"))
+    assert "disk is full" in warning["summary"] and shop.said("disk is full")
     resource.prlimit(daemon.pid, *room_for(resource.RLIM_INFINITY))
     shop.await_prices(59)
     shop.await_checks(2)
-    assert len(shop.site.hits("/hook")) == 1
+    assert len(shop.site.hits("/hook")) == 2
     assert json.loads(lookout("doctor", "--json").stdout)["ok"]
 
 
@@ -52,7 +53,7 @@ def test_a_backup_onto_a_full_disk_leaves_the_last_one_alone(lookout, shop, tmp_
 
 
 def test_the_daemon_outlives_a_locked_database(lookout, shop, tmp_path):
-    daemon = shop.follow(lookout.start("run"))
+    daemon = shop.run()
     with closing(sqlite3.connect(tmp_path / "lookout.db", timeout=30)) as other_program:
         other_program.execute("BEGIN IMMEDIATE")
         shop.sell_at(59)

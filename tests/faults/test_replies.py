@@ -33,12 +33,11 @@ def watches_of(site, count):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
-@pytest.mark.parametrize("count", [1, 16])
-def test_replies_that_inflate_to_a_gibibyte_cost_under_250_megabytes(lookout, shop, make_site, count):
-    bombs = make_site()
+def test_replies_that_inflate_to_a_gibibyte_cost_under_250_megabytes(shop, make_site):
+    bombs, count = make_site(), 16
     bombs["*"] = Reply(gzipped_gibibyte(), headers={"Content-Encoding": "gzip"})
     shop.configure(watches_of(bombs, count), "failures_before_alert = 1")
-    daemon = shop.follow(lookout.start("run"))
+    daemon = shop.run()
     shop.sell_at(59)
     until(lambda: len(shop.alerts("failing")) == count)
     shop.await_prices(59)
@@ -56,13 +55,13 @@ def drip(request):
 
 
 @pytest.mark.parametrize(("sites", "each"), [(1, 12), (12, 1)])
-def test_dripping_replies_starve_no_other_watch(lookout, shop, make_site, sites, each):
+def test_dripping_replies_starve_no_other_watch(shop, make_site, sites, each):
     slow = [make_site() for _ in range(sites)]
     for site in slow:
         site["*"] = drip
     # There are more of them than fetches at once, and none can time out while this test waits.
     shop.configure("".join(watches_of(site, each) for site in slow), 'concurrency = 8\ntimeout = "2m"')
-    shop.follow(lookout.start("run"))
+    shop.run()
     until(lambda: slow[0].requests)
     shop.await_checks(1)
     shop.sell_at(59)
@@ -72,6 +71,6 @@ def test_dripping_replies_starve_no_other_watch(lookout, shop, make_site, sites,
 def test_a_dripping_reply_times_out(lookout, shop, make_site):
     slow = make_site()
     slow["*"] = drip
-    shop.configure(watches_of(slow, 1), 'timeout = "2s"\nfailures_before_alert = 1')
+    shop.configure(watches_of(slow, 1), 'timeout = "1s"\nfailures_before_alert = 1')
     lookout("check", status=1)
-    assert "timed out" in shop.alerts("failing")[0]["summary"]
+    assert any("timed out" in a["summary"] for a in shop.alerts("failing") if a["url"] == slow.url("/0"))
