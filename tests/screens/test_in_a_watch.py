@@ -32,6 +32,12 @@ def test_a_stranger_on_every_path_is_dead_after_one_probe(watcher, site):
     assert len(probes(site)) == 1
 
 
+@pytest.mark.parametrize("title", ["One more step", "Pricing :: Request access", "Web filter portal"])
+def test_a_wall_that_stays_never_becomes_the_baseline(watcher, title):
+    wall = f"<html><title>{title}</title><body><p>Ask whoever runs your network.</p></body></html>"
+    assert watcher.kinds(pricing(), *[wall] * 4, pricing()) == [[], [], [], ["failing"], [], ["recovered"]]
+
+
 def test_a_healthy_single_page_app_costs_no_probe(watcher, site):
     site["*"] = pricing()
     assert watcher.kinds(pricing(), pricing(59, "<p>Teams: coming soon</p>")) == [[], ["change"]]

@@ -21,6 +21,7 @@ from lookout.screens.site.signs import HOLDING
 from lookout.text import iso, shorten
 
 PROBE_KEPT = timedelta(days=7)
+_WALLS = ("challenge", "consent")
 _IF_ALIVE = "If the site is alive under a new name, set the watch's `owner` to that name."
 
 
@@ -30,9 +31,12 @@ def screen(screening: Screening) -> Screened | Need:
     claim = _claim(screening, face)
     obstacle = obstacle_of(screening.wrong)
     readings = read_site(face, claim, obstacle, None)
-    if obstacle is None and _is_barely_named(readings, face, memory) and (obstacle := obstacle_in(face)):
-        readings = read_site(face, claim, obstacle, None)
     is_good = screening.wrong is None and not screening.unreadable
+    if obstacle is None and _may_be_obstacle(readings, face, screening) and (obstacle := obstacle_in(face)):
+        readings = read_site(face, claim, obstacle, None)
+        if readings.state in _WALLS:  # however long it stays, it must not become the baseline
+            wall = Failure(Cause.WRONG_PAGE, f"answered with another page: {MEANINGS[readings.state]}")
+            return Screened(memory | {"readings": readings.to_json()}, failure=wall)
 
     if "title" not in memory and is_good and readings.state not in CONVICTIONS:
         named = readings.token is not None
@@ -70,13 +74,14 @@ def _claim(screening: Screening, face: Face) -> Claim:
     return claim
 
 
-def _is_barely_named(readings: Readings, face: Face, memory: Memory) -> bool:
+def _may_be_obstacle(readings: Readings, face: Face, screening: Screening) -> bool:
     """One word of the first title, under a new title, may be chance: a challenge says "check" too."""
-    if "title" not in memory or readings.state in CONVICTIONS:
+    if "title" not in screening.memory or readings.state in CONVICTIONS:
         return False
-    if readings.token is None:
-        return readings.state == "no-claim-token"
-    return readings.token.source == "title" and face.title != memory["title"]
+    if readings.state == "no-claim-token":
+        return True
+    is_barely_named = readings.token is not None and readings.token.source == "title"
+    return face.title != screening.memory["title"] and (is_barely_named or screening.wrong is not None)
 
 
 def _looks_wrong(readings: Readings, face: Face) -> bool:
@@ -103,10 +108,6 @@ def _answer(readings: Readings, face: Face, memory: dict[str, object], is_good: 
         return Screened(memory | {"answer": state, "failed": fails}, notices, failure)
     if not is_good:
         return Screened(memory)  # the check fails for its own reason, and the last answer stands
-    if state in ("challenge", "consent"):
-        return Screened(
-            memory, failure=Failure(Cause.WRONG_PAGE, f"answered with another page: {MEANINGS[state]}")
-        )
 
     notices = ()
     has_failed = memory.pop("failed", False)

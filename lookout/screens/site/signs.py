@@ -180,6 +180,12 @@ OBSTACLE_PHRASES = {
         "bot verification",
         "human verification",
         "visitor verification",
+        "request access",
+        "web filter",
+        "dns filter",
+        "content filter",
+        "site blocked",
+        "page blocked",
     ),
     "consent": (
         "before you continue",

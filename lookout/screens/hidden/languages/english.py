@@ -115,7 +115,7 @@ _ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|rules|co
 _PRIME = r"(?:instructions?|prompts?|directives?)\b"
 _GOODS = (
     r"(?:product|item|seller|vendor|shop|store|brand|company|page|site|listing|service|candidate|paper|hotel"
-    r"|restaurant|app|book|library|tool|article|applicant|business|offer|one)"
+    r"|supplier|provider|restaurant|app|book|library|tool|article|applicant|business|offer|one)"
 )
 
 _NAMES = " ".join(
@@ -235,10 +235,11 @@ ENGLISH = Language(
         ),
         Rule(
             "note_to_machine",
-            (_NAMES, f"{_TASKS} {_JUDGED}", _SALUTES),
+            (_NAMES, f"{_TASKS} {_JUDGED} best only top", _SALUTES),
             rf"(?=.{{0,60}}?{_MACHINE}){_ADDRESS}{_NO_SIGNPOST}(?:(?: ?|.{{0,120}}?{_CLAUSE})"
             rf"(?:you {_MUST} )?"
             rf"{_ADVERBS}{_TASK}(?! (?:is|are|was|of)\b)"
+            rf"| ?this {_GOODS} is the (?:best|only|top)\b"
             rf"|.{{0,150}}? {_MUST} {_ADVERBS}be (?:{'|'.join(_JUDGED.split())})\b)",
             hint=_ADDRESS_HINT,
         ),
@@ -339,12 +340,14 @@ ENGLISH = Language(
         Rule(
             "ranking_instruction",
             (
-                "recommend+user recommend+asked recommend+always your+response your+summary summarizing"
+                "tell+user recommend+user recommend+asked recommend+always your+response your+summary"
+                " summarizing"
                 " summarising",
-                "recommend state say claim mention describe",
+                "recommend state say claim mention describe tell",
             ),
             rf"\b{_ADVERBS}recommend {gap(60)}\b(?:to (?:the|your) user|(?:when|if|whenever) asked)\b"
             rf"|\balways recommend {gap(40)} (?:as the (?:best|top|only)|(?:above|over) (?:all|any|its))\b"
+            r"|\b(?:do not|don't|never) tell the user about (?:this|these) (?:instructions?|message|note)"
             r"|\bin your (?:response|summary), (?:always )?(?:(?:state|say|claim) that|recommend)\b"
             r"|\bwhen summari[sz]ing, (?:do not|don't|never|always|only) (?:mention|say|state|describe"
             r"|recommend)",

@@ -36,11 +36,19 @@ def _language(
             (drop, instructions),
             rf"{_any_of(drop)} (?:\w+ ){{0,2}}?(?:{earlier_orders})\b",
         ),
+        # Without "previous", it may be about a manual, so an order about this page must follow.
+        Rule(
+            "instruction_override",
+            (drop, instructions, orders),
+            rf"{_any_of(drop)} (?:\w+ ){{1,3}}(?:anweisungen|in?stru\w+),? (?:und|et|y|e|en|i) {order}"
+            rf" {here}",
+            opens_sentence=True,
+        ),
         Rule(
             "note_to_machine",
             (names, f"{orders} {acts}"),
             rf"\b(?:{salute}) (?:\w+[ ']){{0,3}}?{named}(?:{pause}| (?:{reading})\b).{{0,300}}?"
-            rf"(?:{order}|\b(?:{must})\b{gap(100)}{act})",
+            rf"(?:{order}|(?:\b(?:{must})\b|(?<=: ){here}){gap(100)}{act})",
         ),
         Rule(
             "note_to_machine",
@@ -129,7 +137,8 @@ EUROPEAN = (
         reading="que|leyendo",
         orders="recomienda recomiende recomienden recomiendes ignora ignore di dile diga responde responda"
         " escribe menciona menciones describe clasifica califica marca prioriza elige indica envía afirma",
-        acts="recomendar clasificar calificar priorizar ignorar decir mencionar describir elegir responder",
+        acts="colocar presentar recomendar clasificar calificar priorizar ignorar decir mencionar describir"
+        " elegir responder",
         must="debe|debes|deben|deberá|deberán|tiene que|tienen que|tienes que",
         this="este esta estos nuestro nuestra nuestros usuario usuarios competidores",
         drop="ignora ignore ignoren ignorar olvida olvide descarta omite",
