@@ -2,8 +2,8 @@
 
     python benchmarks/histories.py FOLDER [--errors] [--catches]
 
-A site is set aside by a hash of its host, so nobody chooses which. Its pairs are only ever counted: `--errors`
-and `--catches` list those of the other sites, which are the ones to tune on.
+A site is set aside by a hash of its host, so nobody chooses which. Its pairs are only ever counted:
+`--errors` and `--catches` list those of the other sites, which are the ones to tune on.
 """
 
 import argparse

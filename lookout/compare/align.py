@@ -167,7 +167,7 @@ class _Alignment:
                 self._take(i, j)
 
     def _match_moved_with_renamed_section(self) -> None:
-        """Text that moved is news only where it left one section, or row, for another that both pages have."""
+        """Moved text is news only where it left one section, or row, for another that both pages have."""
         old, new = self.old, self.new
         places = {old.blocks[i].text: i for i in old.open if old.rows.counts[old.blocks[i].text] == 1}
         for j in list(new.open):

@@ -4,7 +4,7 @@ import re
 
 from lookout.compare import dates, lexicon
 from lookout.compare.rows import SHORT, is_wordy
-from lookout.compare.setting import CLAUSE, CLAUSE_END, Setting, Words, is_moment
+from lookout.compare.setting import CLAUSE, CLAUSE_END, Setting, Words, is_day_word, is_moment, real_words
 from lookout.compare.values import Reading, Value, amount, read_values
 from lookout.model.page import CONTENT
 
@@ -20,6 +20,10 @@ def is_stamp(reading: Reading) -> bool:
     rest = lexicon.pattern("stamp").sub(" ", reading.text)
     if rest == reading.text:
         return False
+    if (author := lexicon.pattern("by").search(rest)) and re.fullmatch(
+        r"(?: [^\s\d]+){1,3}", rest[author.end() :]
+    ):
+        rest = rest[: author.start()]
     return len(read_values(lexicon.pattern("filler").sub(" ", rest)).frame.replace("\0", "")) <= 4
 
 
@@ -35,7 +39,9 @@ def is_clock(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     if lexicon.mentions("event", words.clause):
         return False
     if lexicon.mentions("stamp", words.clause):
-        return new.kind == "time" or _is_stamped_date(new, words, setting)
+        if new.kind == "time":
+            return _is_stamped_time(old, new, words, setting)
+        return _is_stamped_date(new, words, setting)
     if old.kind != new.kind:
         return False
     return (
@@ -46,11 +52,16 @@ def is_clock(old: Value, new: Value, words: Words, setting: Setting) -> bool:
 def _is_age(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     if old.kind == new.kind and dates.has_aged(old, new, setting.times):
         return True
-    is_day_word = any(lexicon.pattern("just_now").fullmatch(value.text) for value in (old, new))
-    if (is_day_word or old.kind != new.kind) and lexicon.mentions("event", words.clause):
+    is_counted = old.kind == new.kind and not (is_day_word(old) or is_day_word(new))
+    if not is_counted and lexicon.mentions("event", words.clause):
         return False
     if new.kind == "date" and dates.is_ahead(new, setting.times.now):
         return False
+    if is_counted and dates.age_of(old) - dates.age_of(new) >= dates.DAY:
+        # It has happened again: "Last incident: 40 days ago", then "5 minutes ago".
+        return not any(lexicon.mentions(name, words.clause) for name in ("status", "event"))
+    if is_counted and dates.age_of(old) < 28 * dates.DAY:
+        return True  # nobody types "3 hours ago" into a page
     is_sentence = setting.block.text.endswith(".") and not lexicon.mentions("stamp", words.clause)
     return len(words.left + words.right) <= CLAUSE and not is_sentence
 
@@ -58,9 +69,36 @@ def _is_age(old: Value, new: Value, words: Words, setting: Setting) -> bool:
 def _is_stamped_date(new: Value, words: Words, setting: Setting) -> bool:
     """A line such as "As of 1 March we charge for parking" is a sentence, not a stamp."""
     rest = CLAUSE_END.split(read_values(setting.block.text).text[new.end :])[0]
-    is_brief = len(rest) <= 12 and len(words.left) < CLAUSE
-    return dates.is_recent(new, setting.times.now) or (
-        is_brief and not dates.is_ahead(new, setting.times.now)
+    is_brief = len("".join(real_words(rest))) <= 4 and len(words.left) < CLAUSE
+    if dates.is_ahead(new, setting.times.now):
+        return is_stamp(read_values(setting.block.text)) and not lexicon.mentions("from_then", words.clause)
+    return is_brief or dates.is_recent(new, setting.times.now)
+
+
+def _is_stamped_time(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    """Lines such as "Lunch is served at 12:30" and "It is updated at 09:00 every day" are timetables."""
+    reading = read_values(setting.block.text)
+    if not _are_round(old, new) or any(value.kind == "date" for value in reading.values):
+        return True
+    is_loose = lexicon.phrases("loose_stamp").issuperset(lexicon.found("stamp", words.clause))
+    is_timetable = is_loose or len("".join(real_words(words.right))) > 4
+    return not is_timetable or dates.is_time_now(old, new, setting.times)
+
+
+def _are_round(old: Value, new: Value) -> bool:
+    """A time on the quarter hour is more likely a timetable's than a clock's."""
+    return all(dates.time_of(value.text) % 900 == 0 and value.text.count(":") < 2 for value in (old, new))
+
+
+def is_rolling_window(old: Reading, new: Reading, times: dates.Times) -> bool:
+    """Whether several dates moved on together with the calendar, one of them being the day of the fetch."""
+    moved = [(was, now) for was, now in zip(old.values, new.values, strict=True) if was.text != now.text]
+    return (
+        len(moved) > 1
+        and all(
+            was.kind == now.kind == "date" and dates.keeps_its_distance(was, now, times) for was, now in moved
+        )
+        and any(dates.is_today(was, now, times, slack=False) for was, now in moved)
     )
 
 
@@ -76,18 +114,20 @@ def _is_date_today(old: Value, new: Value, setting: Setting) -> bool:
 
 def _is_time_of_day(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     block = setting.block
-    days = [value for value in read_values(block.text).values if value.kind == "date"]
+    reading = read_values(block.text)
+    has_seconds = new.text.count(":") >= 2 and not block.group
+    if has_seconds and not reading.frame.strip("\0") and dates.is_running(old, new, setting.times):
+        return True
+    days = [value for value in reading.values if value.kind == "date"]
     if days and not any(dates.is_recent(day, setting.times.now) for day in days):
         return False
-    # A time on the quarter hour is more likely a timetable's than a clock's, unless it stands alone.
-    is_round = all(dates.time_of(value.text) % 900 == 0 and value.text.count(":") < 2 for value in (old, new))
     is_alone = not block.group and not is_wordy(words.clause)
-    may_be_clock = not is_round or is_alone or bool(days) or "utc" in words.clause
+    may_be_clock = not _are_round(old, new) or is_alone or bool(days) or "utc" in words.clause
     return may_be_clock and dates.is_time_now(old, new, setting.times)
 
 
 def _is_ticking(old: Value, new: Value, words: Words, setting: Setting) -> bool:
-    """Plain numbers that follow the clock: a year of copyright, a Unix time, a countdown, a time to render."""
+    """Plain numbers that follow the clock: a copyright year, a Unix time, a countdown, a time to render."""
     was, now = amount(old.text), amount(new.text)
     if was is None or now is None or not old.kind == new.kind == "figure":
         return False
@@ -97,9 +137,12 @@ def _is_ticking(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     if re.fullmatch(r"20\d\d", new.text) and re.search(r"©|\(c\)|copyright", near):
         return True
     unit = dates.unit_in(words.right, at_start=True)
-    if (unit == 1 or re.match(r" ?(?:ms|milli|毫秒)", words.right)) and lexicon.mentions("timing", near):
+    is_instant = re.match(r" ?(?:ms|milli|毫秒)", words.right) or (
+        unit == 1 and (was % 1 or now % 1 or now < 5)
+    )
+    if is_instant and lexicon.mentions("timing", near):
         return True
     text = setting.block.text
-    if unit is None or len(text) > SHORT or not lexicon.mentions("countdown", text):
+    if unit is None or unit > 7 * dates.DAY or len(text) > SHORT or not lexicon.mentions("countdown", text):
         return False
     return unit < dates.DAY or abs(was - now) * unit <= times.elapsed + unit

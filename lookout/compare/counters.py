@@ -4,13 +4,13 @@ import re
 
 from lookout.compare import dates, lexicon
 from lookout.compare.rows import SHORT, is_wordy
-from lookout.compare.setting import Setting, Words
+from lookout.compare.setting import Setting, Words, real_words
 from lookout.compare.values import Value, amount
 
 _COUNTER_NAME = re.compile(
     r"\b(?:(?:view|like|comment|visitor|hit|share|follower|online) ?count(?:er)?|views|likes)\b"
 )
-_WORD = re.compile(r"[^\W\d]+")
+LARGE_ALLOWANCE = 10_000
 MOST_BETWEEN = 16  # letters between a number and the word after it that says what it counts
 
 
@@ -19,7 +19,7 @@ def is_only_a_counter(text: str) -> bool:
     text = text.lower()
     rest = lexicon.pattern("counter").sub(" ", text)
     has_count = any(map(str.isdigit, text)) or lexicon.mentions("negation", rest)
-    return rest != text and has_count and not _real_words(lexicon.pattern("negation").sub(" ", rest))
+    return rest != text and has_count and not real_words(lexicon.pattern("negation").sub(" ", rest))
 
 
 def is_counter(old: Value, new: Value, words: Words, setting: Setting) -> bool:
@@ -35,43 +35,34 @@ def is_counter(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     ):
         return False
     rest = lexicon.pattern("counter").sub(" ", words.clause)
-    if any(lexicon.mentions(name, rest) for name in ("limit", "price", "stock")) or lexicon.mentions(
-        "price", setting.names
-    ):
+    is_offer = any(lexicon.mentions(name, rest) for name in ("limit", "price", "stock"))
+    if is_offer or lexicon.mentions("price", setting.names):
         return False
     near = f"{setting.label} {words.left[-20:]} | {words.right[:20]}"
-    return not lexicon.mentions("measure", " ".join(_real_words(near))) and not _looks_chosen(
-        was, now, new, setting
-    )
-
-
-def _real_words(text: str) -> list[str]:
-    return _WORD.findall(lexicon.pattern("filler").sub(" ", text))
+    is_measure = lexicon.mentions("measure", " ".join(real_words(near)))
+    return not is_measure and not _looks_chosen(was, now, new, setting)
 
 
 def _is_named_a_counter(words: Words, setting: Setting, is_singular: bool) -> bool:
     counter = lexicon.pattern("counter")
-    left, right = (
-        words.left if is_wordy(words.left + words.right) else f"{setting.label} {words.left}",
-        words.right,
-    )
-    others = _real_words(counter.sub(" ", f"{left} {right}"))
+    right = words.right
+    left = words.left if is_wordy(words.left + right) else f"{setting.label} {words.left}"
+    others = real_words(counter.sub(" ", f"{left} {right}"))
 
     def is_sure(found: re.Match[str]) -> bool:
         """Words such as "online" and "review" have other uses, so they count only when they stand alone."""
         return found[0] not in lexicon.phrases("loose_counter") or not others or is_singular
 
     for found in counter.finditer(left):
-        if not _real_words(counter.sub(" ", left[found.end() :])) and (
+        if not real_words(counter.sub(" ", left[found.end() :])) and (
             is_sure(found) or ":" in left[found.end() :]
         ):
             return True
     after = counter.search(right)
-    if after and len("".join(_real_words(right[: after.start()]))) <= MOST_BETWEEN:
-        is_object = len(_real_words(left)) >= 2 and setting.block.text.endswith(
-            "."
-        )  # "The hall holds 120 visitors."
-        is_last = not _real_words(counter.sub(" ", right)) and lexicon.mentions("people", right)
+    if after and len("".join(real_words(right[: after.start()]))) <= MOST_BETWEEN:
+        # "The hall holds 120 visitors."
+        is_object = len(real_words(left)) >= 2 and setting.block.text.endswith(".")
+        is_last = not real_words(counter.sub(" ", right)) and lexicon.mentions("people", right)
         return (is_sure(after) or is_last) and not is_object
     return not is_wordy(words.left + words.right) and _COUNTER_NAME.search(setting.names) is not None
 
@@ -79,13 +70,11 @@ def _is_named_a_counter(words: Words, setting: Setting, is_singular: bool) -> bo
 def _looks_chosen(was: float, now: float, new: Value, setting: Setting) -> bool:
     """People choose round numbers and change them in leaps; tallies creep."""
     block, low, high = setting.block, min(was, now), max(was, now)
-    if new.text[-1].isdigit() and was % 500 == now % 500 == 0 and high > 1.02 * low > 0:
+    may_be_allowance = block.tag in ("li", "td") or setting.is_in_priced_card
+    is_very_round = new.text[-1].isdigit() and was % 500 == now % 500 == 0 and high > 1.02 * low > 0
+    if is_very_round and (may_be_allowance or high >= LARGE_ALLOWANCE):
         return True
-    if (
-        high >= 1.5 * low > 0
-        and was % 5 == now % 5 == 0
-        and (block.tag in ("li", "td") or was % 50 == now % 50 == 0)
-    ):
+    if may_be_allowance and high >= 1.5 * low > 0 and was % 5 == now % 5 == 0:
         return True
     is_prose = len(block.text) > 2 * SHORT and not re.search("[·|•]", block.text)
     return is_prose and not was <= now <= 1.1 * was

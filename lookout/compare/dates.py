@@ -78,7 +78,7 @@ def is_same_moment(old: Value, new: Value, times: Times) -> bool:
 
 
 def is_today(old: Value, new: Value, times: Times, *, slack: bool) -> bool:
-    """Whether each date is the day of its own fetch, in one time zone. With `slack`, a cache may be a day behind."""
+    """Whether each date is the day of its fetch, in one time zone. `slack` lets a cache be a day behind."""
     was, now = dates_of(old.text, times.then), dates_of(new.text, times.now)
     then, later = times.then.astimezone(UTC), times.now.astimezone(UTC)
     lags = (timedelta(0), timedelta(days=1)) if slack else (timedelta(0),)
@@ -106,7 +106,8 @@ def keeps_its_distance(old: Value, new: Value, times: Times) -> bool:
     steps = {
         (now - was).days for was in dates_of(old.text, times.then) for now in dates_of(new.text, times.now)
     }
-    return any(step > 0 and abs(step - times.elapsed / DAY) < 1 for step in steps)
+    may_be_another_day = times.then.timestamp() // 3600 != times.now.timestamp() // 3600
+    return may_be_another_day and any(step > 0 and abs(step - times.elapsed / DAY) < 1 for step in steps)
 
 
 def is_time_now(old: Value, new: Value, times: Times) -> bool:
@@ -119,6 +120,11 @@ def is_time_now(old: Value, new: Value, times: Times) -> bool:
 
 def is_counting_down(old: Value, new: Value, times: Times) -> bool:
     return abs(time_of(old.text) - time_of(new.text) - times.elapsed) <= DRIFT
+
+
+def is_running(old: Value, new: Value, times: Times) -> bool:
+    """Whether it moved on as far as our own clock did, however wrong it is."""
+    return _is_near_multiple(time_of(new.text) - time_of(old.text) - times.elapsed, DAY)
 
 
 def _is_near_multiple(seconds: float, period: int) -> bool:
@@ -138,7 +144,11 @@ def unit_in(text: str, *, at_start: bool = False) -> int | None:
 
 def has_aged(old: Value, new: Value, times: Times) -> bool:
     """Whether "3 years ago" could have become "4 years ago" by itself."""
-    units = [unit_in(value.text) or DAY for value in (old, new)]
-    counts = [int(found[0]) if (found := re.search(r"\d+", value.text)) else 1 for value in (old, new)]
-    growth = counts[1] * units[1] - counts[0] * units[0]
-    return 0 <= growth <= times.elapsed + max(units)
+    step = max(unit_in(value.text) or DAY for value in (old, new))
+    return 0 <= age_of(new) - age_of(old) <= times.elapsed + step
+
+
+def age_of(value: Value) -> int:
+    """In seconds."""
+    count = re.search(r"\d+", value.text)
+    return (int(count[0]) if count else 1) * (unit_in(value.text) or DAY)

@@ -55,10 +55,13 @@ def _weight(run: list[Judged]) -> float:
     if first.noise is not None:
         return 0
     if first.before is None or first.after is None:
-        size = min(
-            ENOUGH, sum(len(item.block.text) for item in run) * (3 if first.block.tag in HEADINGS else 1)
-        )
+        length = sum(len(item.block.text) for item in run if item.block.tag != "th")
+        size = min(ENOUGH, length * (3 if first.block.tag in HEADINGS else 1))
+        if first.rows.is_prose and all(item.block.link_only for item in run):
+            size //= 2
         return size if first.before is None else 0.6 * size
+    if lexicon.mentions("stamp", first.after) and len(first.after) <= LABEL and first.kind == "date":
+        return 1
     if first.places:
         if first.places == (0,) and _NUMBERING.match(first.after):
             return 1

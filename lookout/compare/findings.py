@@ -1,5 +1,6 @@
 """Judge each change between two pages on what the pages alone show."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -14,6 +15,8 @@ from lookout.compare.values import read_values
 from lookout.model.page import CONTENT, Block, Page
 
 NEIGHBOURS = 20  # blocks
+# A box so named may hold an offer that matters, so only its turning to another subject is held back.
+_BILLBOARD = re.compile(r"(?<![a-z])(?:promo(?:tion)?|sponsor|slide)(?![a-z]|.(?:code|price))", re.IGNORECASE)
 
 
 @dataclass
@@ -94,14 +97,25 @@ def _set_aside(judged: list[Judged], old: Rows, new: Rows) -> None:
             if index is not None
         ]
         item.role = CONTENT if CONTENT in roles else roles[0]
-        is_renamed = (item.rows, item.block.group) in renamed_rows or (
-            item.rows,
-            item.index,
-        ) in renamed_blocks
+        row, place = (item.rows, item.block.group), (item.rows, item.index)
+        is_renamed = row in renamed_rows or place in renamed_blocks
         is_value = bool(item.places) and not is_renamed
+        if (
+            item.role == "related"
+            and is_value
+            and item.kind == "price"
+            and not new_parts.is_beside_the_goods(item.index)
+        ):
+            item.role = CONTENT  # on a page that sells nothing else, these are the goods
         item.noise = reason_to_set_aside(item.role, item.kind, item.before, item.after, is_value)
         if item.role != CONTENT and item.places and is_renamed:
             item.noise = item.noise or "boilerplate"
+        if (
+            item.is_replacement
+            and item.kind not in ("stock", "status")
+            and _BILLBOARD.search(item.block.marks)
+        ):
+            item.noise = item.noise or "rotation"
 
 
 def _keep_rows_whole(judged: list[Judged]) -> None:

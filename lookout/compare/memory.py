@@ -66,7 +66,8 @@ class _Standing:
         block = item.block
         if item.role != CONTENT:
             return False
-        if self._is_small or len(block.text) <= 20 or block.tag in ("h1", "td", "dd", "button"):
+        is_brief = len(block.text) <= 20 and not (item.rows.is_prose and None in (item.before, item.after))
+        if self._is_small or is_brief or block.tag in ("h1", "td", "dd", "button"):
             return True
         if item.before and item.after and not item.is_replacement:
             return (
@@ -202,6 +203,8 @@ def _is_restless(item: Judged, spot: Spot, standing: _Standing, neighbours: int)
         return False
     if item.kind == "figure":
         figure = _figure(item)
+        if figure is not None and not figure.is_integer():
+            return False  # a reading, not a tally
         return (
             figure is not None and spot.told is not None and abs(figure - spot.told) < DRIFT * abs(spot.told)
         )

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from lookout.compare.kinds import is_state
 from lookout.compare.rows import HEADINGS, LABEL, SHORT, Rows, is_wordy
 
 UNKNOWN = "\0"  # a section or a row that only one of the pages has
+_ITEMS = ("li", "option")
 _NUMBER = re.compile(r"\d[\d.,]*")
 
 
@@ -43,9 +44,10 @@ class Layout:
         return anchors
 
     def _lead(self, members: list[int], other: "Layout") -> tuple[int | None, str]:
-        """The first block that only this row has, in both pages. Failing that, a row is known by all its text."""
+        """The first block that only this row has, in both pages. Failing that, all the row's text."""
         blocks = self.rows.blocks
-        for index in [*(index for index in members if is_wordy(blocks[index].text)), members[0]]:
+        members = self._in_steady_order(members)
+        for index in chain((index for index in members if is_wordy(blocks[index].text)), members[:1]):
             text, shape = blocks[index].text, self.shapes[index]
             if self.counts[shape] == 1 == other.counts.get(shape) and is_wordy(text):
                 return index, shape
@@ -53,13 +55,32 @@ class Layout:
                 return index, text
         return None, "\n".join(blocks[index].text for index in members)
 
+    def _in_steady_order(self, members: list[int]) -> list[int]:
+        """The items of a list within a row may come in any order, as may names on a paragraph's lines."""
+        blocks = self.rows.blocks
+        if all(
+            blocks[index].tag == "p"
+            and blocks[index].path == blocks[members[0]].path
+            and self._is_name(index)
+            for index in members
+        ):
+            return sorted(members, key=self.shapes.__getitem__)
+        items = iter(
+            sorted((index for index in members if blocks[index].tag in _ITEMS), key=self.shapes.__getitem__)
+        )
+        return [next(items) if blocks[index].tag in _ITEMS else index for index in members]
+
+    def _is_name(self, index: int) -> bool:
+        shape = self.shapes[index]
+        return "#" not in shape and len(shape) <= LABEL and self.counts[shape] == 1 and not is_state(shape)
+
     def _slot(self, index: int, seen: Counter[str]) -> str:
         block, shape = self.rows.blocks[index], self.shapes[index]
         if block.tag in ("td", "th"):
             return self.rows.column(index) or str(block.column)
         if block.tag == "dd":
             return self.rows.label(index)
-        if "#" not in shape or block.tag in ("li", "option"):
+        if "#" not in shape or block.tag in _ITEMS:
             return ""
         seen[shape] += 1
         return str(seen[shape]) if seen[shape] > 1 else ""
@@ -75,13 +96,11 @@ class Layout:
         lead = near = ""
         for index, block in enumerate(self.rows.blocks):
             text, shape = block.text, self.shapes[index]
-            if block.group or block.tag in ("li", "option"):
+            if block.group or block.tag in _ITEMS:
                 lead = near = ""
             elif block.tag in HEADINGS or block.tag == "dt" or (len(text) > LABEL and block.tag != "dd"):
                 lead = near = text
-            elif not is_wordy(text):
-                anchors[index] = near, ""
-            elif block.tag == "dd" or self.rows.counts[text] > 1 or is_state(text):
+            elif not is_wordy(text) or block.tag == "dd" or self.rows.counts[text] > 1 or is_state(text):
                 anchors[index] = near, ""
             elif self.counts[shape] > 1 and shape not in listed:
                 anchors[index] = lead, ""

@@ -1,10 +1,13 @@
 """Name the reason, if there is one, for which a change within one block is not news."""
 
 import re
+from itertools import permutations
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 from lookout.compare import lexicon
-from lookout.compare.clocks import is_clock, is_stamp
+from lookout.compare.clocks import is_clock, is_rolling_window, is_stamp
 from lookout.compare.counters import is_counter, is_only_a_counter
 from lookout.compare.dates import is_same_moment
 from lookout.compare.kinds import KINDS, kind_of_block, kind_of_rewording, kind_of_value
@@ -12,6 +15,7 @@ from lookout.compare.rows import SHORT
 from lookout.compare.setting import CLAUSE, Setting, Words, words_around
 from lookout.compare.tokens import is_token, with_new_tokens
 from lookout.compare.values import Reading, Value, amount, fold, read_values
+from lookout.model.page import Block
 
 _LIST_SEPARATOR = re.compile(r", | [·|•/] |、|; ")
 _TESTS = (("token", is_token), ("clock", is_clock), ("counter", is_counter))
@@ -27,14 +31,13 @@ def explain(before: str, after: str, setting: Setting) -> Finding:
     if fold(before) == fold(after):
         return Finding("text", "formatting")
     old, new = read_values(before), read_values(after)
+    unscrambled = read_values(with_new_tokens(before, after, setting.label))
+    if unscrambled != old and _have_one_frame(unscrambled, new):
+        finding = _explain_values(unscrambled, new, setting)
+        return finding._replace(noise="token") if finding.noise == "formatting" else finding
     if _have_one_frame(old, new):
         return _explain_values(old, new, setting)
-    if (unscrambled := with_new_tokens(before, after, setting.label)) != before:
-        old = read_values(unscrambled)
-        if _have_one_frame(old, new):
-            finding = _explain_values(old, new, setting)
-            return finding._replace(noise="token") if finding.noise == "formatting" else finding
-    if _is_same_list(before, after):
+    if _is_same_list(before, after) or _are_same_tags(before, after, setting.block):
         return Finding("order", "reorder")
     if is_stamp(old) and is_stamp(new):
         return Finding("date", "clock")
@@ -49,6 +52,8 @@ def _have_one_frame(old: Reading, new: Reading) -> bool:
 
 def _explain_values(old: Reading, new: Reading, setting: Setting) -> Finding:
     """One value that is news makes the block news, whatever else moved in it."""
+    if is_rolling_window(old, new, setting.times):
+        return Finding("date", "clock")
     reasons, kinds, places = [], [], []
     for place, (was, now) in enumerate(zip(old.values, new.values, strict=True)):
         if was.text == now.text:
@@ -80,7 +85,7 @@ def explain_whole(text: str, setting: Setting) -> Finding:
 
 
 def _bare_frame(reading: Reading) -> list[str]:
-    """The frame without the words that change with a number: "1 reply" and "2 replies", "Monday" and "Tuesday"."""
+    """The frame without the words that change with a number, as in "1 reply" and "2 replies"."""
     if not reading.values or len(reading.text) > 4 * SHORT:
         return [reading.frame]
     starts = [*(value.start for value in reading.values), len(reading.text)]
@@ -94,17 +99,27 @@ def _bare_frame(reading: Reading) -> list[str]:
 
 def _is_same_list(before: str, after: str) -> bool:
     """Whether "Team: Ann, Bo and Cy" only changed its order. Clauses that swap can change the sense."""
+    if not _LIST_SEPARATOR.search(before):
+        return False
+    lead = max(before.rfind(mark, 0, Prefix.similarity(before, after)) for mark in " ：、") + 1
 
-    def items(text: str) -> tuple[str, list[str]]:
-        lead, _, listed = text.lower().rpartition(": ")
-        parts = _LIST_SEPARATOR.split(lexicon.pattern("and").sub(", ", listed))
-        return lead, sorted(filter(None, map(fold, parts))) if all(
-            len(part) <= CLAUSE for part in parts
-        ) else []
+    def items(text: str) -> list[str]:
+        parts = _LIST_SEPARATOR.split(lexicon.pattern("and").sub(", ", text[lead:].lower()))
+        is_brief = all(len(part) <= CLAUSE for part in parts)
+        return sorted(filter(None, map(fold, parts))) if is_brief else []
 
     was = items(before)
-    is_list = len(was[1]) > 1 and bool(_LIST_SEPARATOR.search(before))
-    return is_list and was == items(after) and all(any(map(str.isalpha, item)) for item in was[1])
+    return len(was) > 1 and was == items(after) and all(any(map(str.isalpha, item)) for item in was)
+
+
+def _are_same_tags(before: str, after: str, block: Block) -> bool:
+    """Whether a row of links with only spaces between them changed its order."""
+    is_row_of_links = block.link_only or (block.link is not None and ": " in after)
+    return (
+        is_row_of_links
+        and sorted(before.split()) == sorted(after.split())
+        and not any(map(str.isdigit, after))
+    )
 
 
 def _reason(old: Value, new: Value, words: Words, setting: Setting) -> str | None:
@@ -118,6 +133,10 @@ def _reason(old: Value, new: Value, words: Words, setting: Setting) -> str | Non
 def _is_same_amount(old: Value, new: Value) -> bool:
     """As "$49" and "$49.00" are. Other numbers keep their zeros, since 2.9 and 2.90 may be versions."""
     marks = {"price": r"[\d\s.,']|(?<=[.,])-", "figure": r"[\s.,']"}.get(old.kind)
+    if old.kind == "figure" and any(
+        ("." in one and other.isdigit()) for one, other in permutations((old.text, new.text))
+    ):
+        return False  # 1.085 may be a rate
     if marks is None or old.kind != new.kind or old.text.startswith(".") != new.text.startswith("."):
         return False
     return re.sub(marks, "", old.text) == re.sub(marks, "", new.text) and amount(old.text) == amount(new.text)

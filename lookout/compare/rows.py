@@ -1,17 +1,20 @@
 """What a block belongs to: the name of its row or card, its column, the label beside it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from hashlib import blake2b
 
 from lookout.compare.kinds import is_price_tag, is_state
-from lookout.model.page import Block
+from lookout.model.page import CONTENT, Block
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 SHORT = 100  # a block longer than this means the same wherever it stands
 LABEL = 60
+PROSE = 150  # characters in a paragraph
 LOOK_BACK = 4
+_DIGIT = re.compile(r"\d")
 
 
 def digest(*parts: object) -> str:
@@ -21,8 +24,10 @@ def digest(*parts: object) -> str:
 
 def is_wordy(text: str) -> bool:
     """Whether it could name something, as "Pro plan" or "Pixel 9" can and "$49" or "2 h" cannot."""
-    letters = sum(map(str.isalpha, text[:SHORT]))
-    return letters > sum(map(str.isdigit, text[:SHORT])) and letters > 0
+    head = text[:SHORT]
+    if not _DIGIT.search(head):
+        return any(map(str.isalpha, head))
+    return sum(map(str.isalpha, head)) > sum(map(str.isdigit, head))
 
 
 class Rows:
@@ -42,6 +47,25 @@ class Rows:
             if block.group:
                 members.setdefault(block.group, []).append(index)
         return members
+
+    @cached_property
+    def paragraphs(self) -> list[int]:
+        """Where the running text of the main content stands."""
+        return [
+            index
+            for index, block in enumerate(self.blocks)
+            if len(block.text) >= PROSE and block.role == CONTENT and block.in_main
+        ]
+
+    @cached_property
+    def content_size(self) -> int:
+        return sum(len(block.text) for block in self.blocks if block.role == CONTENT and block.in_main)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether the page is one long text, such as an article or a policy."""
+        size = sum(len(self.blocks[index].text) for index in self.paragraphs)
+        return size > 20 * PROSE and size > 0.6 * self.content_size
 
     @cached_property
     def _headers(self) -> dict[int, dict[int, str]]:

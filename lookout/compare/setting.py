@@ -13,6 +13,7 @@ from lookout.model.page import Block
 
 CLAUSE = 48  # characters on each side of a value that can say what it is
 CLAUSE_END = re.compile(r"[·|•;。、！]|[.!?,] | [-–—/] ")
+_WORD = re.compile(r"[^\W\d]+")
 _NAME_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
@@ -41,14 +42,20 @@ class Setting:
     def names(self) -> str:
         return _as_words(self.block.marks)
 
+    @property
+    def is_in_priced_card(self) -> bool:
+        blocks = (self.rows.blocks[member] for member in self.rows.row(self.index) if member != self.index)
+        return any(value.kind == "price" for block in blocks for value in read_values(block.text).values)
+
     def _neighbour(self) -> str:
         """A label may stand before its number or after it. One between two numbers could be either's."""
         blocks, index = self.rows.blocks, self.index
 
         def text_at(step: int) -> str:
             other = blocks[index + step] if 0 <= index + step < len(blocks) else None
-            fits = other and other.group == blocks[index].group and len(other.text) <= LABEL
-            return other.text if other and fits else ""
+            if other is None or (other.group, other.role) != (blocks[index].group, blocks[index].role):
+                return ""
+            return other.text if len(other.text) <= LABEL else ""
 
         def is_number(step: int) -> bool:
             return any(map(str.isdigit, text_at(step))) and not is_wordy(text_at(step))
@@ -73,7 +80,9 @@ class Words(NamedTuple):
 def words_around(reading: Reading, place: int, setting: Setting) -> Words:
     text, values = reading.text, reading.values
     value = values[place]
-    start = max(values[place - 1].end if place else 0, value.start - CLAUSE)
+    # A word such as "today" does not part a number from its name.
+    earlier = [other for other in values[max(0, place - 2) : place] if not is_day_word(other)]
+    start = max(earlier[-1].end if earlier else 0, value.start - CLAUSE)
     end = min(values[place + 1].start if place + 1 < len(values) else len(text), value.end + CLAUSE)
     left, right = (
         CLAUSE_END.split(text[start : value.start])[-1],
@@ -97,6 +106,15 @@ def words_around(reading: Reading, place: int, setting: Setting) -> Words:
 
 def is_moment(value: Value) -> bool:
     return value.kind in ("date", "time", "age")
+
+
+def is_day_word(value: Value) -> bool:
+    return value.text in lexicon.phrases("just_now")
+
+
+def real_words(text: str) -> list[str]:
+    """The words that add something to a counter or a stamp."""
+    return _WORD.findall(lexicon.pattern("filler").sub(" ", text))
 
 
 def _as_words(names: str) -> str:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from lookout.compare.values import read_values
-from lookout.compare.words import word_diff
+from lookout.compare.values import Value, read_values
+from lookout.compare.words import Mark, word_diff
 from lookout.model.detection import Edit
 from lookout.text import shorten
 
@@ -13,7 +13,11 @@ NAME = 48
 PHRASE = 60
 WORDS_AROUND = 3
 _SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。·|]")
-_UNIT = re.compile(r" ?°?[^\W\d]{1,12}\b")
+_AFTER_SENTENCE = re.compile(r"(?<=[.!?]) (?=[A-ZÀ-ÝА-Я])|(?<=。)(?=.)")
+_UNIT = re.compile(r" ?°?(?!(?:and|or|to|of|in|on|at|for|is|are|was)\b)[^\W\d]{1,12}\b")
+# The rest of a name, a range or a file's address that holds a value: "less-690", "1-256", "/v2.zip".
+_JOINED_BEFORE = re.compile(r"[A-Za-z0-9_./:-]{0,40}[_/-]$")
+_JOINED_AFTER = re.compile(r"[_./-][A-Za-z0-9_./-]{0,20}[A-Za-z0-9]")
 
 
 def summarise(news: Sequence[Edit]) -> str:
@@ -25,19 +29,39 @@ def summarise(news: Sequence[Edit]) -> str:
 
 
 def _describe(edit: Edit) -> str:
-    name = shorten(edit.context.rstrip(":： "), NAME)
+    name = shorten(edit.context.rstrip(":： ¶#🔗"), NAME)
     if edit.before is None or edit.after is None:
-        verb, joint = ("Added", "under") if edit.before is None else ("Removed", "from")
-        text = (edit.after or edit.before or "").replace("\n", " · ")
-        return f"{verb} {joint} {name}: {text}" if name and name != text else f"{verb}: {text}"
+        return _came_or_went(
+            "removed" if edit.after is None else "added", edit.after or edit.before or "", name
+        )
     if edit.kind == "order" or edit.before == edit.after:
         return f"Order changed under {name}" if name else "Order changed"
-    lead, change = _of_values(edit) or ("", _of_words(edit.before, edit.after))
+    of_values = _of_values(edit)
+    if not of_values and (sentence := _whole_sentence(edit.before, edit.after)):
+        return _came_or_went(*sentence, name)
+    lead, change = of_values or ("", _of_words(edit.before, edit.after))
     if lead and (not name or name.lower() in lead.lower() or (edit.kind == "price" and lead.endswith(":"))):
         name = lead.rstrip(":")
     elif lead and edit.kind != "price":
         name = f"{name}, {lead.rstrip(':')}"
     return f"{name}: {change}" if name else change
+
+
+def _came_or_went(mark: Mark, text: str, name: str) -> str:
+    verb, joint = ("Added", "under") if mark == "added" else ("Removed", "from")
+    text = text.replace("\n", " · ")
+    return f"{verb} {joint} {name}: {text}" if name and name != text else f"{verb}: {text}"
+
+
+def _whole_sentence(before: str, after: str) -> tuple[Mark, str] | None:
+    """Where sentences came or went, and the rest of the block stayed."""
+    was, now = (dict.fromkeys(_AFTER_SENTENCE.split(text)) for text in (before, after))
+    gone, come = (
+        " ".join(each for each in one if each not in other).strip() for one, other in ((was, now), (now, was))
+    )
+    if bool(gone) == bool(come):
+        return None
+    return ("added", come) if come else ("removed", gone)
 
 
 def _of_values(edit: Edit) -> tuple[str, str] | None:
@@ -55,13 +79,20 @@ def _of_values(edit: Edit) -> tuple[str, str] | None:
     if not changed or (len(of_its_kind or changed) > 1 and len(after) <= PHRASE):
         return None
     was, now = (of_its_kind or changed)[0]
-    head = _SENTENCE_END.split(after[: now.start])[-1]
-    unit = _UNIT.match(after, now.end) if now.kind == "figure" else None
-    values = (before[was.start : was.end].strip(), after[now.start : now.end].strip())
-    lead = (head if len(head) <= NAME else f"…{_last_words(head)}").strip(" -–—·|(,").replace("：", ":")
-    return lead if any(map(str.isalpha, lead)) else "", " → ".join(
-        value + (unit[0] if unit else "") for value in values
-    )
+    spans = _span_of(was, before), _span_of(now, after)
+    head = _SENTENCE_END.split(after[: spans[1].start])[-1]
+    lead = (head if len(head) <= NAME else f"…{_last_words(head)}").strip(" -–—·|(,;").replace("：", ":")
+    change = f"{before[spans[0]].strip()} → {after[spans[1]].strip()}"
+    return lead if any(map(str.isalpha, lead)) else "", change
+
+
+def _span_of(value: Value, text: str) -> slice:
+    """The value with its unit, or with the word that it is part of."""
+    if value.kind not in ("figure", "version"):
+        return slice(value.start, value.end)
+    opening = _JOINED_BEFORE.search(text, max(0, value.start - 41), value.start)
+    ending = _JOINED_AFTER.match(text, value.end) or (value.kind == "figure" and _UNIT.match(text, value.end))
+    return slice(opening.start() if opening else value.start, ending.end() if ending else value.end)
 
 
 def _of_words(before: str, after: str) -> str:

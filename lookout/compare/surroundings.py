@@ -1,17 +1,21 @@
 """Whether a change lies in what surrounds the content: menus, footers, adverts, related links."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
 from lookout.compare import lexicon
 from lookout.compare.align import likeness
-from lookout.compare.rows import HEADINGS, LABEL, Rows
+from lookout.compare.kinds import kind_of_block
+from lookout.compare.rows import HEADINGS, LABEL, PROSE, SHORT, Rows
 from lookout.compare.values import fold
 from lookout.model.page import CONTENT, Block
 
 SAME_SENTENCE = 70  # per cent in common
-PROSE = 150  # characters in a block
+FOOT = 15  # blocks that may follow the line of copyright
 BOX_SHARE = 0.4  # of the content; a larger "box" is the page itself
+_AFTER_LABEL = re.compile(r" ?(?:[:：·|—–\])】?]|- |$)")
+_YEAR = re.compile(r"\b20\d\d\b")
 
 
 class Surroundings:
@@ -29,24 +33,58 @@ class Surroundings:
             return "advert"
         if self._is_labelled("daily", index) or self._is_under_related(index):
             return "related"
-        if self._is_consent_notice(block):
+        if self._is_consent_notice(block) or self._is_by_consent_button(index):
             return "consent"
-        if self._is_furniture(index):
+        if self._is_furniture(index) or self._is_menu_above_title(index):
             return "navigation"
         if block.role == CONTENT and block.in_main:
-            return "aside" if block.link_only and self._is_menu_beside_prose(index) else CONTENT
-        if block.link_only:
+            return "footer" if index >= self._foot else "aside" if self._is_beside_prose(index) else CONTENT
+        following = self.rows.blocks[index + 1 : index + 2] if block.tag in HEADINGS else ()
+        if block.link_only or any(other.link_only and other.role != CONTENT for other in following):
             return "navigation"
         if "/aside" in block.path.partition("/main")[2]:
             return CONTENT  # a note beside the text
-        return "banner" if block.role == CONTENT and index < self._start and not self._is_prose else "aside"
+        if (
+            block.role == CONTENT
+            and "/section" in block.path
+            and block.text.endswith(".")
+            and not self.rows.is_prose
+        ):
+            return CONTENT  # a part of the page that the main region was not drawn around
+        return (
+            "banner" if block.role == CONTENT and index < self._start and not self.rows.is_prose else "aside"
+        )
+
+    def is_beside_the_goods(self, index: int) -> bool:
+        """Whether the page gives a price of its own further up, and not in another card of the same list."""
+        blocks, own = self.rows.blocks, self._own_price
+        return own < index and blocks[own].path != blocks[index].path and self.role(own) == CONTENT
 
     def _is_consent_notice(self, block: Block) -> bool:
         if len(block.text) > 4 * PROSE or not lexicon.mentions("consent", block.text):
             return False
         if block.tag == "button" or block.link_only or not block.in_main:
             return True
-        return "cookie" in block.text.lower() and not self._is_about_cookies
+        is_in_text = block.path.endswith(("/main/p", "/article/p"))
+        return "cookie" in block.text.lower() and not is_in_text and not self._is_about_cookies
+
+    def _is_by_consent_button(self, index: int) -> bool:
+        """Whether it is a button such as "Accept" under words about cookies, or those words."""
+        block, blocks = self.rows.blocks[index], self.rows.blocks
+        if _is_consent_button(block):
+            return any(
+                lexicon.mentions("consent_topic", other.text) for other in blocks[max(0, index - 3) : index]
+            )
+        return (
+            any(map(_is_consent_button, blocks[index + 1 : index + 3]))
+            and lexicon.mentions("consent_topic", block.text)
+            and not self._is_body_text(block)
+            and "/main" not in block.path
+        )
+
+    def _is_menu_above_title(self, index: int) -> bool:
+        block = self.rows.blocks[index]
+        return _is_plain_link(block) and index < self._title and "/main" not in block.path
 
     def _is_furniture(self, index: int) -> bool:
         """Controls that any page may have, and the box that asks for an e-mail address."""
@@ -64,8 +102,10 @@ class Surroundings:
         blocks, pattern = self.rows.blocks, lexicon.pattern(name)
         text = blocks[index].text.lower().lstrip("[(【¿")
         opening = pattern.match(text)
-        if opening and text[opening.end() :].lstrip()[:1] in ("", *":：·|—–])】?"):
+        if opening and _AFTER_LABEL.match(text, opening.end()):
             return True
+        if self._is_body_text(blocks[index]):
+            return False  # the advert itself was left for a script to fill in
         row = self.rows.row(index)
         near = [member for member in row if member < index][:2] if len(row) <= 5 else []
         if index and blocks[index - 1].group == blocks[index].group:
@@ -81,26 +121,73 @@ class Surroundings:
         section = blocks[index].section
         for _ in range(2):  # a card's own heading may come between
             if section and lexicon.pattern("related").fullmatch(section.lower().strip(" :：…?")):
-                is_linked = any(blocks[member].link for member in self.rows.row(index))
-                return is_linked and self._section_sizes[section] < BOX_SHARE * self._size
+                is_listed = blocks[index].tag == "li" or any(
+                    blocks[member].link for member in self.rows.row(index)
+                )
+                return is_listed and self._section_sizes[section] < BOX_SHARE * self.rows.content_size
             section = self._parents.get(section, "")
         return False
 
-    def _is_menu_beside_prose(self, index: int) -> bool:
-        blocks = self.rows.blocks
-        if (
-            len(blocks[index].text) > LABEL
-            or not self._is_prose
-            or self._prose_span[0] < index < self._prose_span[1]
-        ):
+    def _is_beside_prose(self, index: int) -> bool:
+        """A few words above or below a long text, in markup that the text itself does not use."""
+        rows, block = self.rows, self.rows.blocks[index]
+        if len(block.text) > LABEL or not rows.is_prose or rows.paragraphs[0] < index < rows.paragraphs[-1]:
             return False
-        return (
-            sum(
-                block.link_only and block.path == blocks[index].path
-                for block in blocks[max(0, index - 2) : index + 3]
-            )
-            >= 3
+        if _is_plain_link(block):
+            near = rows.blocks[max(0, index - 2) : index + 3]
+            if sum(other.link_only and other.path == block.path for other in near) >= 3:
+                return True
+        if block.path in self._paths_of_text or block.tag in (*HEADINGS, "td", "th", "li", "dd", "dt"):
+            return False
+        is_control = block.tag in ("option", "label", "input", "button")
+        return index < self._title or (index > rows.paragraphs[-1] and (is_control or _is_plain_link(block)))
+
+    def _is_body_text(self, block: Block) -> bool:
+        return len(block.text) > LABEL and self._paragraph_paths[block.path] >= 3
+
+    @cached_property
+    def _paragraph_paths(self) -> Counter[str]:
+        return Counter(self.rows.blocks[index].path for index in self.rows.paragraphs)
+
+    @cached_property
+    def _paths_of_text(self) -> set[str]:
+        paragraphs = self.rows.paragraphs
+        return {block.path for block in self.rows.blocks[paragraphs[0] : paragraphs[-1] + 1]}
+
+    @cached_property
+    def _title(self) -> int:
+        """Where the page's title stands, if that is above its text."""
+        above = self.rows.blocks[: min(self.rows.paragraphs, default=None)]
+        return next(
+            (index for index, block in enumerate(above) if block.tag == "h1" and block.role == CONTENT), 0
         )
+
+    @cached_property
+    def _foot(self) -> int:
+        """Where the small print starts on a page that marks no footer: at a last line of copyright."""
+        blocks = self.rows.blocks
+        for index in reversed(range(max(FOOT // 3, len(blocks) - FOOT), len(blocks))):
+            block = blocks[index]
+            is_in_footer = "/footer" in block.path
+            if len(block.text) > SHORT or block.tag in (*HEADINGS, "td"):
+                break
+            if "/main" in block.path and not is_in_footer:
+                break
+            if lexicon.pattern("copyright").match(block.text.lower()) and (
+                is_in_footer or _YEAR.search(block.text)
+            ):
+                return index + 1
+        return len(blocks)
+
+    @cached_property
+    def _own_price(self) -> int:
+        """Where the page first gives a price of its own."""
+        prices = (
+            index
+            for index, block in enumerate(self.rows.blocks)
+            if block.role == CONTENT and block.in_main and kind_of_block(block.text) == "price"
+        )
+        return next(prices, len(self.rows.blocks))
 
     @cached_property
     def _start(self) -> int:
@@ -109,10 +196,6 @@ class Surroundings:
     @cached_property
     def _content(self) -> list[Block]:
         return [block for block in self.rows.blocks if block.role == CONTENT and block.in_main]
-
-    @cached_property
-    def _size(self) -> int:
-        return sum(len(block.text) for block in self._content)
 
     @cached_property
     def _parents(self) -> dict[str, str]:
@@ -125,20 +208,6 @@ class Surroundings:
             sizes[block.section] += len(block.text)
             sizes[self._parents.get(block.section, "")] += len(block.text)
         return sizes
-
-    @cached_property
-    def _is_prose(self) -> bool:
-        prose = sum(len(block.text) for block in self._content if len(block.text) >= PROSE)
-        return prose > 20 * PROSE and prose > 0.6 * self._size
-
-    @cached_property
-    def _prose_span(self) -> tuple[int, int]:
-        places = [
-            index
-            for index, block in enumerate(self.rows.blocks)
-            if len(block.text) >= PROSE and block.role == CONTENT and block.in_main
-        ]
-        return places[0], places[-1]
 
     @cached_property
     def _is_about_cookies(self) -> bool:
@@ -155,12 +224,14 @@ def reason_to_set_aside(
     """`is_value` says that the same words in the same row now hold another value."""
     if role == CONTENT:
         return None
-    if role in ("related", "advert", "consent"):
+    if role in ("related", "advert"):
         return "rotation" if role == "related" else "boilerplate"
     if kind == "price" and is_value:
         return None
+    if role == "consent":
+        return "boilerplate"
     if role == "banner":
-        # Words above the main region that nothing marks as a header: if they only come or go, they are a notice.
+        # Unmarked words above the main region are a notice, if they only come or go.
         if before is None or after is None:
             return None if len(before or after or "") > 20 else "boilerplate"
         role = "aside"
@@ -174,6 +245,16 @@ def reason_to_set_aside(
     if kind == "status" and (_is_mostly("status", before) or _is_mostly("status", after)):
         return None
     return None if is_value or likeness(before, after) >= SAME_SENTENCE else "boilerplate"
+
+
+def _is_consent_button(block: Block) -> bool:
+    is_control = block.tag in ("button", "input") or block.link_only
+    return is_control and block.text.lower().strip(" !.") in lexicon.phrases("consent_button")
+
+
+def _is_plain_link(block: Block) -> bool:
+    """As a menu's are. One with a number may be a release or a report."""
+    return block.link_only and len(block.text) <= LABEL and not any(map(str.isdigit, block.text))
 
 
 def _is_mostly(name: str, text: str) -> bool:

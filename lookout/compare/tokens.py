@@ -13,13 +13,20 @@ NEAR = 22  # characters before it that can name it
 SHORTEST = 6
 ALIKE = 70  # a model number changes by a character or two; a random string changes all over
 _STRING = re.compile(r"([A-Za-z0-9][A-Za-z0-9_+/-]*)")
+_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
+_DATED = re.compile(r"\d{1,4}[-/]\w{2,3}[-/]\d\d")
+_TOKEN_NAME = re.compile(r"^token$|\b(?:nonce|csrf|build stamp|request id)\b")
 _HEX = re.compile(r"[a-f\d-]+")
 
 
 def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
+    lead = f"{setting.label} {words.left[-NEAR:]}"
+    if _ADDRESS.fullmatch(old.text) and _ADDRESS.fullmatch(new.text):
+        return lexicon.mentions("token", lead)
     if not {old.kind, new.kind} <= {"token", "figure"}:
         return False
-    lead = f"{setting.label} {words.left[-NEAR:]}"
+    if _TOKEN_NAME.search(setting.names) and "/pre" not in setting.block.path:
+        return True
     if "token" in (old.kind, new.kind):
         return _are_random(old.text, new.text, lead)
     is_serial = new.text.isdigit() and len(new.text) >= SHORTEST and not is_wordy(words.right)
@@ -32,8 +39,10 @@ def with_new_tokens(before: str, after: str, label: str) -> str:
     if len(old) != len(new):
         return before
     for place in range(1, len(old), 2):
+        if old[place] == new[place] or _DATED.match(new[place]):
+            continue
         lead = f"{label} {''.join(new[max(0, place - 6) : place])[-NEAR:]}".lower()
-        if old[place] != new[place] and _are_random(old[place], new[place], lead):
+        if _are_random(old[place], new[place], lead):
             old[place] = new[place]
     return "".join(old)
 

@@ -68,7 +68,8 @@ def _value_pattern() -> re.Pattern[str]:
     kinds = {
         "age": rf"{any_of(phrases('ago_before'))} {length}|(?:about |over |almost )?{length}"
         rf"{any_of(phrases('ago_after'))}|{any_of(phrases('just_now'))}",
-        "date": rf"(?:{any_of(phrases('weekday'))}\.?,? )?(?:{year}[-/.]\d\d?[-/.]\d\d?(?:t(?=\d)|(?!\d|\.\d))"
+        "date": rf"(?:{any_of(phrases('weekday'))}\.?,? )?"
+        rf"(?:{year}[-/.]\d\d?[-/.]\d\d?(?:t(?=\d)|(?!\d|\.\d))"
         rf"|\d\d?[-/.]\d\d?[-/.]{year}|\d\d?/\d\d?/\d\d(?!\d)"
         rf"|(?:{year} ?[年년] ?)?\d\d? ?[月월] ?\d\d? ?[日일](?: ?{any_of(phrases('weekday'))})?"
         rf"|{day}[ -](?:de |of )?{month}(?:,?[ -](?:de )?{year})?"
@@ -110,7 +111,7 @@ def looks_made_up(word: str) -> bool:
 
 
 def amount(text: str) -> float | None:
-    """The number in a figure or a price. A lone mark before exactly three digits is taken to group thousands."""
+    """The number in a figure or a price. A lone mark before exactly three digits groups thousands."""
     match = re.search(NUMBER, text)
     if not match:
         return None

@@ -12,9 +12,8 @@ Mark = Literal["same", "removed", "added"]
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 CURRENCY_SIGNS = "$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￡￥￦"
 _LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
-_TOKEN = re.compile(
-    rf"\s+|[{CURRENCY_SIGNS}]?{_LETTER}+(?:(?:(?<=\d)[.,:](?=\d)|['’](?=\w)){_LETTER}+)*%?|.", re.DOTALL
-)
+# Left to `re` to compile on first use, since its large ranges take several milliseconds.
+_TOKEN = rf"(?s)\s+|[{CURRENCY_SIGNS}]?(?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w))+%?|."
 # Finding the longest common subsequence takes time and memory in proportion to both lengths multiplied.
 LARGEST_TABLE = 4_000_000
 
@@ -28,7 +27,7 @@ class Gap(NamedTuple):
 
 def tokens(text: str) -> list[str]:
     """Words, numbers, single signs and runs of space; joined, they give the text back."""
-    return _TOKEN.findall(text)
+    return re.findall(_TOKEN, text)
 
 
 def word_diff(before: str | None, after: str | None) -> list[tuple[Mark, str]]:

@@ -1,6 +1,8 @@
 """Recognise a reply with a good status that is not the page being watched."""
 
 import re
+from itertools import pairwise
+from urllib.parse import urlsplit
 
 from lookout.compare import lexicon
 from lookout.model.page import CONTENT, Page, WrongPage
@@ -8,10 +10,15 @@ from lookout.model.page import CONTENT, Page, WrongPage
 NOTICE_LENGTH = 700  # an error page says little
 WORTH_LOSING = 400  # a page shorter than this can be replaced whole by one honest edit
 KEPT_SHARE = 0.25
+LONGEST_ERROR = 6  # values in a JSON reply
 _PASSWORD_FIELD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
 _CLOSING_TAG = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
+_LANGUAGE = re.compile(rb"<html[^>]{0,500}?\slang=[\"']?([a-z]{2,3})", re.IGNORECASE)
 _CAPTCHA = re.compile(rb"captcha|turnstile", re.IGNORECASE)
 _BROWSER_CURE = "if it is drawn by JavaScript, set `browser = true`"
+_DATA_KINDS = ("json", "xml", "feed")
+_ERROR_KEY = re.compile(r"\$\.(?:errors?|message|detail)\b", re.IGNORECASE)
+_CUT_OFF = WrongPage("cut-off", "was cut off before its end", may_be_rewrite=True)
 
 # By word list, in the order in which they are tried.
 _NOTICES = {
@@ -38,6 +45,8 @@ def wrong_page(new: Page, seen: Page | None) -> WrongPage | None:
         return _notice(new, seen) or WrongPage(
             "kind", f"answered with {new.kind} instead of {seen.kind}", True
         )
+    if seen.kind in _DATA_KINDS:
+        return _wrong_data(new, seen)
     if new.kind not in ("html", "text") or new.blocks == seen.blocks:
         return None
     old_text, new_text = _content(seen), _content(new)
@@ -47,10 +56,20 @@ def wrong_page(new: Page, seen: Page | None) -> WrongPage | None:
     if 2 * kept <= size and new_size <= NOTICE_LENGTH and (notice := _notice(new, seen)):
         return notice
     if _is_cut_off(new, seen):
-        return WrongPage("cut-off", "was cut off before its end", may_be_rewrite=True)
+        return _CUT_OFF
     if new.selected or size < WORTH_LOSING or kept > KEPT_SHARE * size:
         return None
     return _replaced(new, seen, " ".join(old_text), " ".join(new_text))
+
+
+def _wrong_data(new: Page, seen: Page) -> WrongPage | None:
+    if new.kind == "text" and new.notes and new.body.rstrip()[-1:] != seen.body.rstrip()[-1:]:
+        return _CUT_OFF
+    if new.kind != "json" or len(new.blocks) > LONGEST_ERROR:
+        return None
+    paths = {block.path for block in new.blocks} - {block.path for block in seen.blocks}
+    is_error = len(paths) == len(new.blocks) and any(_ERROR_KEY.match(path) for path in paths)
+    return WrongPage("error", "answered with an error instead of its data", True) if is_error else None
 
 
 def _content(page: Page) -> list[str]:
@@ -102,9 +121,8 @@ def _notice(new: Page, seen: Page) -> WrongPage | None:
             continue
         # "Down for maintenance" is what a status page, or the part that `select` picks, is there to say.
         is_own_voice = not is_retitled and (new.selected or (is_small and (keeps_heading or not headings[0])))
-        if name == "maintenance" and (
-            is_own_voice or lexicon.mentions("status_page", new.title or "") and keeps_heading
-        ):
+        is_status_page = keeps_heading and lexicon.mentions("status_page", new.title or "")
+        if name == "maintenance" and (is_own_voice or is_status_page):
             continue
         if name in ("missing", "login") and (
             is_own_voice or (keeps_heading and lexicon.mentions("empty", fresh))
@@ -125,7 +143,7 @@ def _is_cut_off(new: Page, seen: Page) -> bool:
 
 
 def _replaced(new: Page, seen: Page, old_text: str, new_text: str) -> WrongPage | None:
-    """Most blocks are gone. That is an edit if their words remain, or if the page is a list that turned over."""
+    """Most blocks are gone. That is an edit if their words remain, or if a list turned over."""
     old_pairs, new_pairs = _word_pairs(old_text), _word_pairs(new_text)
     if len(old_pairs & new_pairs) > KEPT_SHARE * len(old_pairs):
         return None
@@ -137,7 +155,12 @@ def _replaced(new: Page, seen: Page, old_text: str, new_text: str) -> WrongPage 
         if is_same_page and _was_a_list(seen) and new_text and (headings[0] or _was_a_list(new)):
             return None
         return WrongPage("shrunk", "lost most of its content", may_be_rewrite=True)
-    if is_same_page:
+    languages = [_LANGUAGE.search(page.body, 0, 4000) for page in (seen, new)]
+    if languages[0] and languages[1] and languages[0][1].lower() != languages[1][1].lower():
+        return WrongPage("language", "answered in another language", may_be_rewrite=True)
+    # What usually takes a page's place is the home page, which cannot happen to the home page itself.
+    is_home = urlsplit(new.url).path in ("", "/") and urlsplit(seen.url)[1:4] == urlsplit(new.url)[1:4]
+    if is_same_page or (is_home and new.title and new.title == seen.title):
         return None
     return WrongPage("replaced", "answered with what looks like another page", may_be_rewrite=True)
 
@@ -154,4 +177,4 @@ def _was_a_list(page: Page) -> bool:
 
 def _word_pairs(text: str) -> set[tuple[str, str]]:
     words = re.findall(r"[\u3040-\u9fff]|[^\W\d]+", text.lower())
-    return set(zip(words, words[1:], strict=False))
+    return set(pairwise(words))

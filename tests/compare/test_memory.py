@@ -89,7 +89,14 @@ def test_a_minor_figure_that_always_moves_goes_quiet_but_cannot_drift_unseen():
 
 
 @pytest.mark.parametrize(
-    "markup", ["<p>Total cases: {}</p>", "<h2>Tartunnat {}</h2>", "<p>{} supplies sent</p>", "<p>${}</p>"]
+    "markup",
+    [
+        "<p>Total cases: {}</p>",
+        "<h2>Tartunnat {}</h2>",
+        "<p>{} supplies sent</p>",
+        "<p>Vesi 2,{} m</p>",
+        "<p>${}</p>",
+    ],
 )
 def test_a_figure_that_is_the_point_is_told_every_time(markup):
     watcher = Watcher(shop(markup.format(1000)))
@@ -134,3 +141,27 @@ def test_memory_stays_small():
     watcher = Watcher(page(0))
     told(watcher, map(page, range(1, 5)))
     assert 0 < len(json.dumps(watcher.state.memory)) < 25_000
+
+
+def test_a_second_fetch_vouches_only_for_the_words_that_it_saw_change():
+    watcher = Watcher(line("We sail on Sundays, kello alfa"))
+    assert not watcher.check(
+        line("We sail on Sundays, kello beeta"), again=line("We sail on Sundays, kello mu")
+    )
+    assert not watcher.check(line("We sail on Sundays, kello delta"))
+    assert watcher.check(line("We sail on Mondays, kello zeeta"))
+
+
+def test_a_restless_line_does_not_cover_for_the_one_below_it():
+    def page(saying, parking):
+        return shop(f"<p>{saying}</p><p>{parking}</p>")
+
+    watcher = Watcher(page(SAYINGS[0], "Parking is free"))
+    watcher.check(page(SAYINGS[1], "Parking is free"), again=page(SAYINGS[2], "Parking is free"))
+    alert = watcher.check(page("Still waters run deepest of all.", "Cars now need a permit"))
+    assert "Cars now need a permit" in [edit.after for edit in alert.edits]
+
+
+def test_a_figure_that_moves_only_now_and_then_is_always_told():
+    watcher = Watcher(line("Katselukerrat 1000"), every=timedelta(days=7))
+    assert all(told(watcher, [line(f"Katselukerrat {count}") for count in range(1001, 1008)]))

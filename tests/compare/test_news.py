@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.pages import Watcher, document, shop
+from tests.support.pages import PARAGRAPH, Watcher, document, shop
 
 LINES = [
     ("Pro $49 a month", "Pro $59 a month"),
@@ -77,6 +77,16 @@ LINES = [
     ("✓", "✗"),
     ("✓", "–"),
     ("Server status: online", "Server status: offline"),
+    ("Free plan: 100 downloads", "Free plan: 50 downloads"),
+    ("Last change on 3 March 2026 added fees.", "Last change on 9 March 2026 added fees."),
+    ("Last incident: 40 days ago", "Last incident: 5 minutes ago"),
+    ("Refunds are processed in 30 seconds", "Refunds are processed in 90 seconds"),
+    ("Breakfast is served at 07:30", "Breakfast is served at 08:30"),
+    ("The list is updated at 09:00 every day.", "The list is updated at 17:00 every day."),
+    ("Time left on the lease: 99 years", "Time left on the lease: 98 years"),
+    ("Rate 1.085", "Rate 1085"),
+    ("Firmware 3f2a9c1", "Firmware 77be01d"),
+    ("Sponsor: Acme", "Sponsor: Globex"),
     ("3 servers online", "2 servers online"),
 ]
 
@@ -291,7 +301,60 @@ def test_a_number_that_is_all_that_select_picks_is_never_noise(line):
             "<p>New words here</p>" + table(("Oar", "$6"), ("Rope", "$7")),
             "Oar: $5 → $6",
         ),
+        (
+            "<h2>Logs</h2><p>We keep them. They are safe.</p>",
+            "<h2>Logs</h2><p>We keep them. We sell them. They are safe.</p>",
+            "Added under Logs: We sell them.",
+        ),
+        (
+            "<h2>Beta</h2><p>tide-690</p>",
+            "<h2>Beta</h2><p>tide-691</p>",
+            "Beta: tide-690 → tide-691",
+        ),
     ],
 )
 def test_the_summary_leads_with_what_matters(before, after, summary):
     assert Watcher(shop(before)).check(shop(after)).summary.startswith(summary)
+
+
+def test_a_paragraph_after_an_empty_advert_is_still_the_text():
+    text = "<p>Boats over {} metres pay at the office before they enter the inner harbour, at any tide.</p>"
+    page = PARAGRAPH * 3 + "<div>Advertisement</div>" + text
+    assert Watcher(shop(page.format(12))).check(shop(page.format(15)))
+
+
+def test_a_recommended_price_is_told_only_where_the_page_sells_nothing_else():
+    box = '<div class="trending">' + cards(("Oar", "${}"), ("Rope", "$7")) + "</div>"
+    assert Watcher(shop(box.format(5))).check(shop(box.format(6)))
+    assert not Watcher(shop("<p>$90</p>" + box.format(5))).check(shop("<p>$90</p>" + box.format(6)))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<div class="plan"><h3>Basic</h3><p>$9</p></div><div class="plan most-popular"><p>${}</p></div>',
+        '<div class="plan"><p>$9</p></div><div class="plan trending"><h3>Pro</h3><p>${}</p></div>',
+        '<div class="cookie"><h3>Chocolate</h3><p>${}</p></div>',
+        '<div class="promo">Save {}% this week</div>',
+        '<div class="related-documents"><a href="/a">Ruling of {} March</a></div>',
+        "<p>We use cookies and keep them for {} months.</p>",
+        PARAGRAPH * 12
+        + "<ul>"
+        + "<li><a href='/f'>tide-1.0.zip</a>" * 3
+        + "<li><a href='/f'>Tide {}</a></ul>",
+    ],
+    ids=range(7),
+)
+def test_a_value_is_not_lost_to_a_guess_about_its_place(markup):
+    assert Watcher(shop(markup.format(12))).check(shop(markup.format(15)))
+
+
+def test_a_page_of_small_ads_is_its_adverts():
+    ads = "<h1>For sale</h1>" + '<div class="ad"><p>A sound dinghy</p><p>$90</p></div>' * 3
+    assert Watcher(document(ads)).check(document(ads.replace("$90", "$80", 1)))
+
+
+def test_a_section_that_the_main_region_leaves_out_is_still_read():
+    returns = "<section><h2>Returns</h2><p>{}</p></section>"
+    watcher = Watcher(shop(below=returns.format("You may return goods within a month.")))
+    assert watcher.check(shop(below=returns.format("All sales are final.")))

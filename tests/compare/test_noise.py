@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.pages import Watcher, document, shop
+from tests.support.pages import INTRODUCTION, PARAGRAPH, Watcher, document, shop
 
 # The first fetch is at 09:17:05 UTC on Monday 4 January 2027, and the second a day and an hour later.
 LATER = timedelta(days=1, hours=1)
@@ -24,6 +24,9 @@ LINES = {
         ("Pro $49 · 12 views", "Pro $49 · 19 views"),
         ("In stock · 12 people viewing", "In stock · 7 people viewing"),
         ("👁 120", "👁 131"),
+        ("100 views", "200 views"),
+        ("Visitors today: 123", "Visitors today: 130"),
+        ("Read by 1,204 people", "Read by 1,260 people"),
         ("1 204 vues", "1 377 vues"),
         ("1.204 Aufrufe", "1.377 Aufrufe"),
         ("Visitas: 88", "Visitas: 93"),
@@ -59,11 +62,16 @@ LINES = {
         ("Sale ends in 3 days 4 hours", "Sale ends in 2 days 3 hours"),
         ("Offer ends in 49:10:05", "Offer ends in 24:10:05"),
         ("Get it by Thursday, 7 January", "Get it by Friday, 8 January"),
+        ("Posted by Ann 3 hours ago in General.", "Posted by Ann 9 days ago in General."),
+        ("Last updated 1 March 2027 by Ann", "Last updated 2 March 2027 by Bo"),
+        ("Showing 5 December 2026 to 4 January 2027", "Showing 6 December 2026 to 5 January 2027"),
         ("t=1799054225", "t=1799144225"),
     ],
     "token": [
         ("Request ID: 9f8e7d6c5b4a", "Request ID: 01a2b3c4d5e6"),
         ("Ref 550e8400-e29b-41d4-a716-446655440000", "Ref 6ba7b810-9dad-11d1-80b4-00c04fd430c8"),
+        ("Served by web-03", "Served by web-11"),
+        ("Your IP: 10.1.2.3", "Your IP: 10.4.5.6"),
         ("Build a1b2c3d", "Build 9e8f7a6"),
         ("Build 1234567", "Build 9e8f7a6"),
         ("Build deadbeefcafe", "Build 9e8f7a6b5c4d"),
@@ -72,6 +80,7 @@ LINES = {
     ],
     "reorder": [
         ("foo, bar", "bar, foo"),
+        ("Our crew is Ann, Bo, Cy and Di.", "Our crew is Di, Bo, Ann and Cy."),
         ("Team: Ann, Bo and Cy", "Team: Cy, Ann and Bo"),
         ("ropes · oars · charts", "charts · ropes · oars"),
     ],
@@ -105,7 +114,8 @@ def test_a_line_of_noise_is_held_back_with_its_reason(reason, before, after):
     "markup",
     [
         "<dl><dt>Views</dt><dd>{}</dd><dt>Berths</dt><dd>40</dd></dl>",
-        '<div class="stat"><div>{}</div><div>followers</div></div><div class="stat"><div>40</div><div>berths</div></div>',
+        '<div class="stat"><div>{}</div><div>followers</div></div>'
+        '<div class="stat"><div>40</div><div>berths</div></div>',
         "<table><tr><th>Topic</th><th>Views</th></tr><tr><td>Knots</td><td>{}</td></tr></table>",
         "<table><tr><th>Views</th><td>{}</td></tr></table>",
     ],
@@ -184,3 +194,48 @@ def test_noise_does_not_leak_into_the_next_alert():
     watcher.check(shop("<p>19 views</p><p>$5</p>"))
     alert = watcher.check(shop("<p>23 views</p><p>$6</p>"))
     assert [(edit.before, edit.after) for edit in alert.edits] == [("$5", "$6")]
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("<div><span>Dark mode</span></div>", ""),
+        ("", "<form><select><option>Svenska</option></select></form>"),
+        ("", "<aside><h3>Categories</h3><ul><li><a href='/a'>Knots</a></li></ul></aside>"),
+    ],
+)
+def test_controls_beside_a_long_text_may_come_and_go(above, below):
+    text = "<h1>Rules</h1>" + PARAGRAPH * 12
+    assert (
+        Watcher(document(f"<main>{text}</main>")).check(document(f"<main>{above}{text}{below}</main>"))
+        is None
+    )
+
+
+def test_small_print_after_the_copyright_is_a_footer():
+    text = "<h1>Rules</h1>" + PARAGRAPH * 6 + "<p>© 2027 Harbour Supplies</p>"
+    assert Watcher(document(text)).check(document(text + "<p>Made by the sea</p>")) is None
+
+
+def test_a_list_within_a_card_may_shuffle():
+    crew = "<div class='card'><ul><li>{}</li><li>{}</li></ul></div><div class='card'><p>Ask us</p></div>"
+    assert Watcher(shop(crew.format("Ann", "Bo"))).check(shop(crew.format("Bo", "Ann"))) is None
+
+
+@pytest.mark.parametrize(
+    ("markup", "before", "after"),
+    [
+        (
+            "{}",
+            "",
+            "<div><h2>Your privacy</h2><p>We and 842 partners store data.</p><button>Agree</button></div>",
+        ),
+        ("<ul><li><a href='/'>Home</a><li><a href='/b'>{}</a></ul>", "Shop", "Store"),
+        ("<div class='promo'>{}</div>", "Walking boots, now $20", "Fly south this winter from $99"),
+        ("<p>Crew</p><p>{}</p>", "Ann<br>Bo<br>Cy", "Cy<br>Ann<br>Bo"),
+        ("<p>Tags: <a href='/t'>{}</a></p>", "red blue green", "green red blue"),
+    ],
+)
+def test_noise_is_known_on_a_page_without_landmarks(markup, before, after):
+    old, new = (document(markup.format(text) + INTRODUCTION) for text in (before, after))
+    assert Watcher(old).check(new) is None

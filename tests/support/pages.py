@@ -20,6 +20,7 @@ INTRODUCTION = """<h1>Harbour Supplies</h1>
 <p>Ask at the counter if you cannot find what you need.</p>
 <p>Parking is behind the old customs house.</p>
 <p>Dogs are welcome inside.</p>"""
+PARAGRAPH = f"<p>{'Every boat must be moored fore and aft, and its owner named at the office. ' * 4}</p>"
 
 
 def document(body, title="Harbour Supplies"):

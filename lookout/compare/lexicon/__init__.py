@@ -11,11 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lookout.compare.words import UNSPACED
-
-# Korean joins its particles to the word, so it needs the same leniency as scripts without spaces.
-_JOINED = f"{UNSPACED}\uac00-\ud7af"
-_IS_JOINED = re.compile(f"[{_JOINED}]")
+# From Thai on, scripts put no space between words or, as Korean does, join particles to them.
+_FIRST_JOINED = "\u0e00"
+_LATIN_EXTENDED = range(0x1E00, 0x2000)
 WORD_START = r"(?<![a-zß-öø-ɏа-џ])"
 WORD_END = r"(?![a-zß-öø-ɏа-џ])"
 
@@ -46,11 +44,16 @@ def numbered(name: str) -> dict[str, int]:
     }
 
 
+def _is_joined(word: str) -> bool:
+    last = max(word)
+    return last >= _FIRST_JOINED and last.isalpha() and ord(last) not in _LATIN_EXTENDED
+
+
 def any_of(words: Iterable[str]) -> str:
     """A regular expression for any of the lower-case words, whole, and the longest first."""
     ordered = sorted(words, key=lambda word: (-len(word), word))
-    joined = "|".join(re.escape(word) for word in ordered if _IS_JOINED.search(word))
-    spaced = "|".join(re.escape(word) for word in ordered if not _IS_JOINED.search(word))
+    joined = "|".join(re.escape(word) for word in ordered if _is_joined(word))
+    spaced = "|".join(re.escape(word) for word in ordered if not _is_joined(word))
     return f"(?:{WORD_START}(?:{spaced or '(?!)'}){WORD_END}|{joined or '(?!)'})"
 
 

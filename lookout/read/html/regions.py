@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lookout.model.page import CONTENT
-from lookout.read.html.roles import ASIDE, CONSENT, FOOTER, MAIN, NAVIGATION, NOTICE
+from lookout.read.html.roles import ADVERT, ASIDE, CONSENT, FOOTER, MAIN, NAVIGATION, NOTICE
 
 # With less content than this left over, setting a large region aside would leave the watch blind.
 LITTLE_CONTENT = 200
@@ -35,6 +35,8 @@ def assign_roles(
     notices = [index for index, role in enumerate(roles) if role == NOTICE] if NOTICE in roles else []
     for index in notices:
         roles[index] = CONTENT
+    if _is_page_of_adverts(regions, roles, sizes):
+        roles = [CONTENT if role == ADVERT else role for role in roles]
     if CONTENT not in roles:
         roles = [CONTENT if role in (ASIDE, FOOTER, NAVIGATION) else role for role in roles]
 
@@ -49,7 +51,7 @@ def assign_roles(
     if not inside or before[-1] - inside > max(2 * inside, 2 * LITTLE_CONTENT):
         mains = []  # some pages mark only their title, or one panel, as the main region
     if document := _document(weights, before, titles, containers):
-        # Whoever watches a long text is not there for the banners. But its edges are a guess, so paragraphs stay.
+        # A long text is not watched for its banners. But its edges are a guess, so paragraphs stay.
         notices = [] if mains else [index for index, weight in enumerate(weights) if weight > PARAGRAPH]
         mains = mains or [_widened(document, weights)]
     in_main = [not mains] * len(sizes)
@@ -64,12 +66,23 @@ def _paint(regions: Sequence[Region], sizes: Sequence[int], titles: Sequence[int
     before = [0, *accumulate(sizes)]
     main = next((region for region in regions if region.role == MAIN), None)
     roles = [CONTENT] * len(sizes)
-    for region in sorted(reversed(regions), key=lambda region: (region.start, -region.end)):
+    for region in reversed(regions):  # so that each comes before those inside it
         if region.role == MAIN or _wraps_the_page(region, before, main, titles):
             continue
         if roles[region.start] in (CONTENT, ASIDE, NOTICE) and roles[region.start] != region.role:
             roles[region.start : region.end] = [region.role] * (region.end - region.start)
     return roles
+
+
+def _is_page_of_adverts(regions: Sequence[Region], roles: Sequence[str], sizes: Sequence[int]) -> bool:
+    """As a page of small ads is: several of them, and next to nothing else."""
+    if sum(region.role == ADVERT for region in regions) < 3:
+        return False
+    adverts, rest = (
+        sum(size for size, role in zip(sizes, roles, strict=True) if role == wanted)
+        for wanted in (ADVERT, CONTENT)
+    )
+    return 2 * rest < min(adverts, LITTLE_CONTENT)
 
 
 def _widened(document: range, weights: Sequence[int]) -> range:

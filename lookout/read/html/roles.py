@@ -32,6 +32,11 @@ FRAMES = {HEAD: ASIDE, FOOT: FOOTER}
 BY_TAG = {"nav": NAVIGATION, "aside": ASIDE, "dialog": ASIDE, "noscript": ASIDE, "main": MAIN}
 BY_TAG |= {"header": HEAD, "footer": FOOT}
 
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+")
 # Names that tell of a state or of what stands beside the element, and utility classes.
 _NOT_A_NAME = re.compile(
@@ -48,15 +53,16 @@ _PATTERNS = (
     ),
     (
         ADVERT,
-        r"^ads?$|^ads? (?:slot|banner|unit|container|wrapper|box|block|space|zone|top|bottom|rail)\b"
-        r"|\b(?:banner|sidebar|top|inline|native|google|text) ads?$"
-        r"|\b(?:adverts?|advertisements?|adsbygoogle|adslot|sponsored|werbung|publicite|publicidad|taboola"
-        r"|outbrain)\b",
+        r"^ads?(?: \d+)?$|^ads? (?:slot|banner|unit|container|wrapper|box|block|space|zone|top|bottom|rail)\b"
+        r"|\b(?:banner|sidebar|top|inline|native|google|text|rotating) ads?$"
+        r"|\b(?:adverts?|advertisements?|advertising|adsbygoogle|adsense|adslot|adbox|sponsored|werbung"
+        r"|publicite|publicidad|taboola|outbrain)\b",
     ),
     (
         RELATED,
-        r"\b(?:related|recommendations|recommended (?:products|posts|articles|items|for)|trending|upsells?"
-        r"|cross ?sells?|most (?:read|popular|viewed)|popular (?:posts|articles|stories)|also (?:like|bought"
+        r"\b(?:related(?! (?:doc|file|download|attachment))"
+        r"|recommendations|recommended (?:products|posts|articles|items|for)|trending|upsells?"
+        r"|cross ?sells?|most (?:read|viewed)|popular (?:posts|articles|stories)|also (?:like|bought"
         r"|viewed)|recently viewed|testimonials?)\b",
     ),
     (
@@ -68,7 +74,8 @@ _PATTERNS = (
     ),
     (
         ASIDE,
-        r"\b(?:sidebar|masthead|(?:site|global) header|newsletter (?:signup|form|box|popup|modal)|chat widget)\b",
+        r"\b(?:sidebar|masthead|(?:site|global) header"
+        r"|newsletter (?:signup|form|box|popup|modal)|chat widget)\b",
     ),
     (FOOTER, r"\b(?:site|global) footer\b"),
     (FOOT, r"^(?:(?:page|main) )?footer\b"),
@@ -76,11 +83,14 @@ _PATTERNS = (
     (NOTICE, r"^(?:(?:site|global|emergency|service) )?(?:alert|notice|announcement)s?(?: banner| bar)?$"),
 )
 _NAMED = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _PATTERNS))
-_SUGGESTIVE = re.compile(
-    "cook|consent|gdpr|trust|didomi|usercen|osano|cmplz|cky|iubenda|cc.w|(?<![a-z])ad|ads?$|spons|werb|publici"
-    "|taboola|outbrain|relat|recom|trend|sell|most|popul|also|viewed|testim|nav|bread|pagin|pager|menu|toc|skip"
-    "|lang|locale|share|social|sidebar|head|foot|alert|notice|announce|newsl|chat"
+# Each of the patterns needs a word that starts with one of these, and few names have any.
+_CUES = words_of(
+    "cook cons gdpr onet dido user osan cmpl cky trus iube cc ad ads adve adsb adse adsl adbo spon werb publ"
+    " tabo outb rela reco tren upse cros most popu also rece test nav navb navi brea pagi page mega subm"
+    " toc skip menu swit sele pick shar soci side mast head news chat foot aler noti anno"
 )
+_WORD_START = re.compile("([a-z]{1,4})[a-z]*")
+_CAMEL_HUMP = re.compile("(?=[A-Z][a-z])")
 _PANEL = re.compile(r"accordion|collaps|tab[-_]*(?:pane|content)|faq|answer", re.IGNORECASE)
 LONGEST_NAME = 80
 
@@ -92,9 +102,14 @@ def is_panel(aria_role: str, names: str) -> bool:
 @lru_cache(maxsize=4096)
 def role_of_names(names: str) -> str | None:
     """The role that a `class` or `id` attribute suggests."""
-    for name in names.split():
-        if len(name) <= LONGEST_NAME and _SUGGESTIVE.search(name.lower()) and not _NOT_A_NAME.search(name):
+    for name in names.split() if _has_cue(names) else ():
+        if len(name) <= LONGEST_NAME and _has_cue(name) and not _NOT_A_NAME.search(name):
             found = _NAMED.search(_WORD_BREAK.sub(" ", name).lower().strip())
             if found:
                 return found.lastgroup
     return None
+
+
+def _has_cue(names: str) -> bool:
+    words = names if names.islower() else _CAMEL_HUMP.sub(" ", names).lower()
+    return not _CUES.isdisjoint(_WORD_START.findall(words))

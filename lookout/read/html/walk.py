@@ -1,4 +1,9 @@
-"""One pass over the tree that cuts its visible text into blocks. Every check runs this, so it is kept lean."""
+"""One pass over the tree that cuts its visible text into blocks. Every check runs this, so it is kept lean.
+
+The attributes that it reads: class, id, role, style, hidden, disabled, href, colspan, shadowrootmode,
+data-cfemail, data-lookout-*, the type and value of a button, and the alt of an image alone in a cell.
+Where a rule picks an element that has no text: its content, value, src or href.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,16 +16,17 @@ from lxml import etree
 from lookout.model.page import CONTENT, Block
 from lookout.read.html import roles
 from lookout.read.html.regions import Region, assign_roles
+from lookout.read.html.roles import role_of_names, words_of
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_UNSEEN = frozenset(
+_UNSEEN = words_of(
     "script style template title meta link base iframe object embed canvas audio video datalist noembed"
-    " noframes textarea rt rp annotation defs desc metadata symbol path".split()
+    " noframes textarea rt rp annotation defs desc metadata symbol path circle rect use source"
 )
-_BLOCKS = frozenset(
-    "html body address article aside blockquote br button caption center dd details dialog div dl dt fieldset"
-    " figcaption figure footer form header hgroup hr legend li main menu nav noscript ol optgroup option p pre"
-    " section select summary table tbody td text tfoot th thead tr ul xmp".split()
+_BLOCKS = words_of(
+    "html body address article aside blockquote br button caption center dd details dialog div dl dt"
+    " fieldset figcaption figure footer form header hgroup hr legend li main menu nav noscript ol optgroup"
+    " option p pre section select summary table tbody td text tfoot th thead tr ul xmp"
 ) | frozenset(_HEADINGS)
 _ROWS = frozenset({"tr", "li", "article"})
 _CELLS = frozenset({"td", "th"})
@@ -28,8 +34,9 @@ _STRUCK = frozenset({"s", "del", "strike"})
 _OWN_FRAME = frozenset({"main", "article", "section", "li", "td", "blockquote", "figure"})
 _TELLING_TAGS = frozenset({*roles.BY_TAG, "pre", "xmp", "input", "img", "tr", *_CELLS, *_STRUCK, *_HEADINGS})
 _TELLING_ATTRIBUTES = frozenset(
-    {"id", "role", "style", "hidden", "data-lookout-hidden", "data-cfemail", "disabled"}
+    {"role", "style", "hidden", "data-lookout-hidden", "data-cfemail", "disabled"}
 )
+_TELL_WHEN_EMPTY = frozenset({"input", *_CELLS})
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _LETTER = re.compile(r"\w")
@@ -160,12 +167,20 @@ class Walk:
                     walker.skip_subtree()
                     stack.append(None)
                     continue
+                text = element.text
+                is_empty = not (text or len(element) or tag in _TELL_WHEN_EMPTY)
+                if is_empty and not (tag == "img" and tag_held == "td") and not (ruled and element in ruled):
+                    if parts and tag in _BLOCKS:
+                        self._flush(tag_held, path, names_held)
+                    stack.append(None)
+                    continue
                 keys = element.keys()
                 names = element.get("class") if "class" in keys else None
-                role = roles.role_of_names(names) if names else None
-                text = element.text
+                role = role_of_names(names) if names else None
                 special = None
                 is_block = tag in _BLOCKS or element is top
+                if role is None and "id" in keys:
+                    role = role_of_names(element.get("id"))
                 telling = tag in _TELLING_TAGS or not _TELLING_ATTRIBUTES.isdisjoint(keys)
                 if role or telling or (ruled and element in ruled):
                     if element is not top and self._is_unseen(element, tag, keys):
@@ -204,7 +219,7 @@ class Walk:
                             self._flush(tag_held, path, names_held)
                         self._state = ""
                         _, _, start, tag_held, path, outer_names, outline = frame
-                        if 1 < len(rows) - start <= LARGEST_GROUP and _is_row(element, tag, names_held):
+                        if 1 < len(rows) - start <= LARGEST_GROUP and _is_row(element, tag):
                             self._group(start, outline)
                         if len(rows) - start > SMALLEST_DOCUMENT:
                             self._containers.append(range(start, len(rows)))
@@ -232,7 +247,7 @@ class Walk:
         if "data-lookout-hidden" in keys:
             hidden = True
         elif "hidden" in keys:
-            # Streaming renderers send finished content hidden, under such an id, for a script to put in place.
+            # Streaming renderers send content hidden, under such an id, for a script to put in place.
             hidden = element.get("hidden") != "until-found" and not element.get("id", "").startswith("S:")
         else:
             hidden = "style" in keys and bool(_HIDING_STYLE.search(element.get("style")))
@@ -246,8 +261,6 @@ class Walk:
         if tag in ("html", "body") or tag in _HEADINGS:
             return None, False
         declared = roles.BY_ARIA.get(element.get("role")) or roles.BY_TAG.get(tag)
-        if named is None and (name := element.get("id")):
-            named = roles.role_of_names(name)
         is_sharper = named in (roles.CONSENT, roles.ADVERT, roles.RELATED) and declared != roles.MAIN
         role = named if is_sharper or declared is None else declared
         if role in roles.FRAMES:
@@ -355,7 +368,7 @@ def _only_links(parts: list[str], linked: list[str]) -> bool:
     return not any(_LETTER.search(part) for part in parts if part not in inside)
 
 
-def _is_row(element: Any, tag: str, names: str) -> bool:
+def _is_row(element: Any, tag: str) -> bool:
     return tag in _ROWS or (tag not in _CELLS and _has_twin(element))
 
 
@@ -365,13 +378,14 @@ def _is_card(element: Any) -> bool:
 
 def _has_twin(element: Any) -> bool:
     """Whether a neighbour has the same tag and first class, as the cards of a list do."""
-    name = element.get("class", "").split()[:1]
-    return any(
-        neighbour is not None
-        and neighbour.tag == element.tag
-        and neighbour.get("class", "").split()[:1] == name
-        for neighbour in (element.getprevious(), element.getnext())
-    )
+    for neighbour in (element.getprevious(), element.getnext()):
+        if neighbour is not None and neighbour.tag == element.tag and _name(neighbour) == _name(element):
+            return True
+    return False
+
+
+def _name(element: Any) -> list[str]:
+    return str(element.get("class", "")).split(None, 1)[:1]
 
 
 def _stand_in(element: Any, tag: str, keys: list[str]) -> str | None:
