@@ -9,13 +9,14 @@ _COMMENT = re.compile(
     rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--(?:[^{{\[<]*?-->)?|-->|<!\[CDATA\[|\]\]>", re.DOTALL
 )
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])|;\s*\Z", re.DOTALL)
+_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 _ASSIGNMENT = re.compile(r'=\s*(?=\{\s*"|\[\s*\{\s*")')
 MOST_ASSIGNMENTS = 50  # in one script
 
 
 def loosened(text: str) -> str:
-    """JSON as sites write it by hand, without its comments and trailing commas."""
-    return _LAST_COMMA.sub(_kept, _COMMENT.sub(_kept, text))
+    """JSON as sites write it by hand, without its comments, trailing commas and needless backslashes."""
+    return _LAST_COMMA.sub(_kept, _COMMENT.sub(_kept, _ESCAPE.sub(_kept, text)))
 
 
 def _kept(match: re.Match[str]) -> str:

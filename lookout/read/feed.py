@@ -10,11 +10,13 @@ from lxml import etree
 from lookout.model.page import Block, Page
 from lookout.model.watch import Rules
 from lookout.read.html import text_of
-from lookout.read.source import MAX_BLOCKS, MalformedError, Source, too_many
+from lookout.read.source import MAX_BLOCKS, MalformedError, NoMatchError, Source, too_many
 from lookout.read.text import one_line
 from lookout.read.xml import owner_of, parse_xml, picked, selection, text_in
 
 _ENTRIES = ("item", "entry")
+_FILTER = re.compile(r"\b(?:item|entry)\s*[\[:]")
+_NO_ENTRIES = (Block("No entries", role="aside"),)  # still a good page, whose first entry will be news
 # feedparser would expand entities without limit, and its cost grows with the square of an entry's categories.
 _ENTITY = re.compile(r"<!ENTITY[^<>]*+>?")
 _CATEGORY = re.compile(r"(</?)(?:\w{1,30}:)?(?:category|subject|keywords|tags)(?=[\s/>])", re.IGNORECASE)
@@ -31,7 +33,14 @@ def read_feed(source: Source, rules: Rules) -> Page:
             raise
         return _with_entries(replace(page, notes=(f"It {error}, so `remove` was not applied",)), source.text)
     _remove(picked(root, rules.remove))
-    picks, notes = selection(root, rules)
+    try:
+        picks, notes = selection(root, rules)
+    except NoMatchError:
+        if not any(map(_FILTER.search, rules.select)):
+            raise
+        return replace(
+            page, blocks=_NO_ENTRIES, selected=True, notes=("No entry passes `select` at present",)
+        )
     if any(isinstance(each, str) or each.tag not in (*_ENTRIES, "channel", root.tag) for each in picks):
         blocks = (block for each in dict.fromkeys(picks) if (block := _picked_block(each)).text)
         return replace(page, blocks=tuple(blocks), selected=True, notes=notes)
@@ -64,8 +73,7 @@ def _with_entries(page: Page, text: str) -> Page:
         raise too_many("entries")
     title = _plain(feed.feed.get("title_detail")) or None
     blocks = [block for entry in feed.entries if (block := _entry_block(entry, page.url)).text]
-    # An empty feed is a good page: its first entry will be news.
-    return replace(page, title=title, blocks=tuple(blocks) or (Block("No entries", role="aside"),))
+    return replace(page, title=title, blocks=tuple(blocks) or _NO_ENTRIES)
 
 
 def _entry_block(entry: Any, url: str) -> Block:

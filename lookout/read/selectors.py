@@ -14,8 +14,15 @@ from lookout.read.source import RuleError
 _XPATH = re.compile(r"\s*(?:[/(]|\.\.?/|[a-z][a-z-]*\()")
 _PREFIX = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.-])([A-Za-z_][\w.-]*+):(?=[\w*])""")
 _REGEX_FUNCTIONS = "http://exslt.org/regular-expressions"
-_EVERYTHING = frozenset({"*", "html", "body", ":root", "/", "/*", "//*", "/html", "//html", "//body", "$"})
-_EVERYTHING_TOO = frozenset({"/html/body", "html body", "body *", "//text()", "//node()", "$.*", "$..*"})
+_CALL = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.:-])([A-Za-z][\w-]*+(?::[\w-]++)?)\s*\(""")
+_KNOWN_CALLS = (
+    "and or div mod node text comment processing-instruction last position count id local-name namespace-uri "
+    "name string concat starts-with contains substring-before substring-after substring string-length "
+    "normalize-space translate boolean not true false lang number sum floor ceiling round re:test re:match"
+)
+# No selector names these elements, so one that takes their text takes that of any page.
+_ANY_PAGE = "<html><body><x-one>one</x-one><x-two>two</x-two></body></html>"
+_ANY_DOCUMENT = ("/", "$", "$.*", "$..*", "$[*]")
 
 
 def is_jsonpath(selector: str) -> bool:
@@ -30,6 +37,9 @@ def selector_problem(selector: str) -> str | None:
         from lookout.read.jsonpath import jsonpath_problem
 
         return jsonpath_problem(selector)
+    calls = [name for _, name in _CALL.findall(selector) if name] if _XPATH.match(selector) else []
+    if unknown := [name for name in calls if name not in _KNOWN_CALLS.split()]:
+        return f"is not valid XPath 1.0, which has no {unknown[0]}(); re:test(., 'PATTERN') can match text"
     try:
         _matches(etree.fromstring("<html><body><p>a</p></body></html>"), selector)
     except _InvalidError as error:
@@ -41,10 +51,20 @@ def selector_problem(selector: str) -> str | None:
 
 def removal_problem(selector: str) -> str | None:
     """As `selector_problem`, and also refuses a selector that would remove all of any page."""
-    parts = {" ".join(part.lower().split()) for part in re.split(r"[,|](?![^\[(]*[\])])", selector)}
-    if parts & (_EVERYTHING | _EVERYTHING_TOO):
+    if problem := selector_problem(selector):
+        return problem
+    if selector.strip() in _ANY_DOCUMENT or (not is_jsonpath(selector) and _takes_all(selector)):
         return "would remove the whole page; name the part that you do not want"
-    return selector_problem(selector)
+    return None
+
+
+def _takes_all(selector: str) -> bool:
+    try:
+        picks = pick(etree.fromstring(_ANY_PAGE, etree.HTMLParser()), selector)
+    except RuleError:
+        return False  # it fails on a real page too, and says why there
+    taken = "".join(each if isinstance(each, str) else "".join(each.itertext()) for each in picks)
+    return "one" in taken and "two" in taken
 
 
 def pick(root: Any, selector: str) -> list[Any]:

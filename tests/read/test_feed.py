@@ -116,3 +116,12 @@ def test_an_entry_with_very_many_categories_is_read():
     assert texts_of(
         f'<rss version="2.0"><channel><item><title>One</title>{categories}</item></channel></rss>'
     ) == ["One"]
+
+
+def test_a_filter_may_pass_no_entry_for_a_while():
+    def feed(title):
+        return f'<rss version="2.0"><channel><item><title>{title}</title></item></channel></rss>'
+
+    watched = Watched(select="//item[contains(title, 'Python')]")
+    assert watched.told(feed("Go"), feed("Python 4"), feed("Rust")) == [None, "New: Python 4", None]
+    assert Watched(select="//post")(feed("Go")).failure

@@ -43,6 +43,14 @@ OFFER = {"price": 19.2, "priceCurrency": "EUR", "availability": "https://schema.
                 | {"price": None, "priceSpecification": [{"price": 30, "priceType": "ListPrice"}, OFFER]}
             )
         ),
+        linked(kettle(OFFER)).replace(">{", '>{"@type": "WebSite"},{'),
+        linked(kettle(OFFER)).replace('"', "&quot;").replace("&quot;", '"', 2),
+        linked(kettle(OFFER, description="It's new")).replace("'", "\\'"),
+        linked({"schema:name": "Kettle", "schema:offers": {f"schema:{k}": v for k, v in OFFER.items()}}),
+        linked(kettle({key: [{"@value": value}] for key, value in OFFER.items()})),
+        linked(
+            kettle(OFFER | {"price": "", "priceSpecification": [{"price": 4, "referenceQuantity": 1}, OFFER]})
+        ),
         linked(kettle(OFFER, isRelatedTo=kettle(OFFER | {"price": 3}))),
         linked(kettle(OFFER | {"price": 3}, name="Descaler")) + linked(kettle(OFFER)),
         '<script type="application/ld+json">{"offers": </script>' + linked(kettle(OFFER)),
@@ -113,6 +121,7 @@ def test_markup_wins_unless_it_is_plainly_another_figure(declared, html, price):
         ("<p>Derzeit nicht auf Lager.</p>", False),
         ("<p>Availability: unavailable</p>", False),
         ("<p>在庫切れです</p>", False),
+        ("<p>Sold out in nearby stores</p>" + BUY, True),
         ("<p>Almost sold out!</p>" + BUY, True),
         ("<p>Chat is currently unavailable</p>" + BUY, True),
         ("<select><option>S, sold out</option><option>M</option></select>" + BUY, True),
@@ -139,11 +148,22 @@ def test_stock(html, in_stock):
         "<p>The company said on Monday that it had paid a fine of $500 to the city.</p>",
         "<p>Service temporarily unavailable</p>",
         linked([kettle(OFFER, name="Toaster"), kettle(OFFER, name="Mixer")]),
+        linked(kettle(OFFER) | {"@type": "NewsArticle"}),
         linked({"@type": "ItemList", "itemListElement": [kettle(OFFER)]}),
     ],
 )
 def test_a_page_that_is_not_about_one_product_has_none(html):
     assert product_of(html) == Product()
+
+
+def test_an_address_that_names_a_variant_gets_its_offer():
+    sizes = [OFFER | {"url": "/k?size=1"}, {"price": 25, "availability": "SoldOut", "url": "/k?size=2"}]
+    product = product_of(linked(kettle(sizes)), url="https://shop.example/k?size=2")
+    assert (product.price, product.in_stock) == (25, False)
+
+
+def test_in_data_a_list_price_is_not_the_price():
+    assert page_of('{"price": 49, "list_price": 60, "compareAtPrice": 70}').product.price == 49
 
 
 def test_the_selected_price_wins():
@@ -165,9 +185,6 @@ def test_real_shops(suites):
         if product.in_stock is False:
             found_out += "OutOfStock" in case["availability"]
             wrongly_out += "OutOfStock" not in case["availability"]
-    print(
-        f"{right} right of {named} named and {wanted} shown; out of stock {found_out}, wrongly {wrongly_out}"
-    )
     assert right / named >= 0.95
     assert right / wanted >= 0.85
     assert found_out >= 7
@@ -191,3 +208,8 @@ def test_the_schema_org_samples(suites):
     assert set(found) == {"product_microdata"}
     for file in folder.glob("*.invalid/*.html"):
         assert page_of(file.read_bytes(), kind="html", select="$.*").text.startswith("$")
+
+
+@pytest.mark.parametrize("name", ["unavailable", "notAvailable", "not_in_stock"])
+def test_a_field_that_denies_stock_does_not_affirm_it(name):
+    assert page_of(json.dumps({"price": 49, name: True})).product.in_stock is None

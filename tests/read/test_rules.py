@@ -43,6 +43,7 @@ PAGE = """<html><head><title>Files</title><meta name="build" content="77"></head
         ("sum(//a/@data-size) div 4", ["7.5"]),
         ("substring-before(//a/@href, '.zip')", ["/v2"]),
         ("boolean(//table)", ["false"]),
+        ("//a[text() = 'One' or (@title = 'f(x)')]", ["One"]),
         ("//comment()", ["note"]),
         ("//li[1]/following-sibling::li", ["One"]),
         ("//a[re:test(., '^o', 'i')]", ["One"]),
@@ -51,6 +52,7 @@ PAGE = """<html><head><title>Files</title><meta name="build" content="77"></head
     ],
 )
 def test_what_select_picks(select, expected):
+    assert not any(map(selector_problem, rules_of(select=select).select))
     assert texts_of(PAGE, select=select) == expected
 
 
@@ -74,6 +76,7 @@ def test_a_miss_beside_a_match_is_noted():
         ("a::before", "::attr"),
         ("//a[", "XPath"),
         ("nosuch(//a)", "XPath"),
+        ("//a[ends-with(@href, '.pdf')]", "no ends-with()"),
         ("$.a-b", "$['the key']"),
         ("//p[re:test(., '(')]", "regular expression"),
     ],
@@ -93,7 +96,10 @@ def test_any_selector_is_refused_or_runs(selector):
         assert getattr(result, "cause", Cause.RULES) is Cause.RULES
 
 
-@pytest.mark.parametrize("selector", ["body", "*", ".ad, BODY", "//body", "/html", "$", "//aside | //*"])
+@pytest.mark.parametrize(
+    "selector",
+    ["body", "*", ".ad, BODY", "//body", "/html", "$", "//aside | //*", "body > *", "//text()", ":not(.a)"],
+)
 def test_removing_everything_is_refused(selector):
     assert "whole page" in removal_problem(selector)
 

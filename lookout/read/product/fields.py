@@ -7,9 +7,9 @@ from lookout.model.page import Block, Page, Product
 from lookout.read.product.money import amounts_in, currency_of, prices_in, readings_of
 from lookout.read.product.words import PRICE_NAME, stock_coded
 
-_PRICE = re.compile(r"(?:current|sale|low)?_?price(?:\W+(?:amount|value))?\W*$")
+_PRICE = re.compile(r"\b(?:current|sale|final)?_?price(?:\W+(?:amount|value))?\W*$")
 _CURRENCY = re.compile(r"currency(?:_?code)?\W*$")
-_STOCK = re.compile(r"(?:in_?stock|availability|available)\W*$")
+_STOCK = re.compile(r"(?<!un)(?<!not)(?<!not_)(?:in_?stock|availability|available)\W*$")
 MOST_FIELDS = 2000  # a larger document is not about one product
 
 

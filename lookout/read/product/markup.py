@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from html import unescape
 from typing import Any
 
 from lxml import etree
@@ -22,6 +24,9 @@ _PRICE_PROPERTIES = ("price", "lowPrice")
 _OFFER_PROPERTIES = frozenset({*_PRICE_PROPERTIES, "priceCurrency", "availability"})
 _ITEM_PROPERTIES = etree.XPath("descendant::*/@itemprop")
 _PART_OF_OFFER = re.compile("offer|pricespec", re.IGNORECASE)
+_ARTICLE = re.compile("Article|Posting")
+_OPENING = re.compile(r"[{\[]")
+_DECODER = json.JSONDecoder(strict=False)
 _FORMER_PRICE = re.compile("list|strikethrough|msrp|srp", re.IGNORECASE)
 
 
@@ -30,6 +35,7 @@ class Offer:
     readings: list[Decimal]  # of its price, the likelier first
     currency: object = None
     in_stock: bool | None = None
+    url: str = ""
 
 
 @dataclass(slots=True)
@@ -58,7 +64,7 @@ def declared_items(page: Page, headline: str, removed: set[Any]) -> list[Item]:
         _own(linked, words, is_small),
         _own(_microdata(root, removed), words, is_small) if has_microdata else None,
     )
-    return [item for item in (*found, _from_meta(meta)) if item]
+    return [_of_variant(item, page.url) for item in (*found, _from_meta(meta)) if item]
 
 
 def _words(text: str) -> set[str]:
@@ -87,45 +93,65 @@ def _own(items: list[Item], title: set[str], is_small: bool) -> Item | None:
 
 
 def _linked_items(script: str) -> Iterator[Item]:
-    try:
-        document = json.loads(loosened(script), strict=False, parse_float=Decimal)
-    except (ValueError, RecursionError, ArithmeticError):
-        return
-    nodes = list(_nodes(document, ("@graph", "mainentity", "itemoffered", "object")))
+    nodes = list(_nodes(list(_documents(script)), ("@graph", "mainentity", "itemoffered", "object")))
     by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str)}
     for node in nodes[:MOST_ITEMS]:
-        if "offers" in node or "hasvariant" in node or "itemoffered" in node:
+        is_for_sale = not node.keys().isdisjoint(("offers", "hasvariant", "itemoffered"))
+        if is_for_sale and not _ARTICLE.search(str(node.get("@type"))):  # a paywall's offer is no product
             offers = [
                 _offer(by_id.get(str(offer.get("@id")), {}) | offer)
                 for offer in _nodes(node, ("offers", "hasvariant"))
             ]
-            name = node.get("name")
+            name = _plain(node.get("name"))
             yield Item(name if isinstance(name, str) else "", [offer for offer in offers if offer])
 
 
+def _documents(script: str) -> Iterator[Any]:
+    """Some sites run several documents together, and some escape theirs as if it were HTML."""
+    text, at = loosened(script if '"' in script else unescape(script)), 0
+    with suppress(ValueError, RecursionError, ArithmeticError):
+        while opening := _OPENING.search(text, at):
+            document, at = _DECODER.raw_decode(text, opening.start())
+            yield document
+
+
 def _nodes(value: Any, through: tuple[str, ...], depth: int = 0) -> Iterator[dict[str, Any]]:
-    """The objects at the top and under those keys, with their keys in lower case."""
+    """The objects at the top and under those keys, with their keys in lower case and without a prefix."""
     if isinstance(value, list) and depth < DEEPEST:
         for member in value[:MOST_ITEMS]:
             yield from _nodes(member, through, depth + 1)
     elif isinstance(value, dict) and depth < DEEPEST:
-        node = {key.lower(): member for key, member in value.items()}
+        node = {key.lower().removeprefix("schema:"): member for key, member in value.items()}
         yield node
         for key in through:
             yield from _nodes(node.get(key), through, depth + 1)
 
 
+def _plain(value: Any) -> Any:
+    """JSON-LD may wrap any value in a list, or in an object."""
+    value = value[0] if isinstance(value, list) and value else value
+    return value.get("@value", value) if isinstance(value, dict) else value
+
+
 def _offer(node: dict[str, Any]) -> Offer | None:
     specified = _nodes(node.get("pricespecification"), ())
     current = [each for each in specified if not _FORMER_PRICE.search(str(each.get("pricetype", "")))]
-    in_stock = stock_coded(node.get("availability"))
+    current.sort(key=lambda each: "referencequantity" in each or "validformembertier" in each)
+    in_stock, url = stock_coded(_plain(node.get("availability"))), str(_plain(node.get("url")) or "")
     for holder in (node, *current):
         for key in _PRICE_PROPERTIES:
-            value = holder.get(key.lower())
-            readings = readings_of(float(value) if isinstance(value, Decimal) else value)
+            readings = readings_of(_plain(holder.get(key.lower())))
             if readings and readings[0]:
-                return Offer(readings, holder.get("pricecurrency") or node.get("pricecurrency"), in_stock)
-    return None if in_stock is None else Offer([], None, in_stock)
+                currency = holder.get("pricecurrency") or node.get("pricecurrency")
+                return Offer(readings, _plain(currency), in_stock, url)
+    return None if in_stock is None else Offer([], None, in_stock, url)
+
+
+def _of_variant(item: Item, url: str) -> Item:
+    """Where the address names one size or colour, the offers for the others do not count."""
+    query = url.partition("?")[2]
+    named = [offer for offer in item.offers if query and offer.url.partition("?")[2] == query]
+    return Item(item.name, named or item.offers)
 
 
 def _microdata(root: Any, removed: set[Any]) -> list[Item]:

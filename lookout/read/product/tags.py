@@ -18,6 +18,7 @@ DEEPEST_CUT = Decimal("0.1")  # a sale price is at least this share of the forme
 _DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(r"\d(?:[\d., ]{0,15}\d)?(?:[.,:][-–]?)?")
 _CENTS = re.compile(r"([.,]?) ?(\d\d)")
+_CENTS_APART = re.compile(r"(\D*)(\d+(?:[ ,]\d{3})*)(\D*?) (\d\d)(\D*)")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _PERCENTAGE = re.compile(r"(?<![\d.,])(\d\d?)(?:[.,]\d+)? ?%|%(\d\d?)\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -64,6 +65,9 @@ def is_reduced(high: Tag, low: Tag, blocks: Sequence[Block]) -> bool:
     said = (int(a or b) for block in around for a, b in _PERCENTAGE.findall(block.text[:LONGEST_TEXT]))
     if any(abs(cut - percentage) < 1 for percentage in said):
         return True
+    savings = (money.amount for block in around for money in prices_in(block.text[:LONGEST_TEXT]))
+    if low.amount * 2 > high.amount and high.amount - low.amount in savings:
+        return True
     if high.at == low.at:
         first, second = sorted((high.money, low.money), key=lambda money: money.start)
         return not high.block.text[first.end : second.start].strip()
@@ -81,15 +85,15 @@ def _tags(blocks: Sequence[Block], at: int) -> Iterator[Tag]:
     has_class = bool(words.PRICE_NAME.search(marks))
     if len(block.text) > LONGEST_TEXT and not has_class:
         return
-    prices = prices_in(text)
-    if not prices and has_class and len(text) > 1 and _FIGURE.fullmatch(text):
-        prices = amounts_in(text)  # its currency sign is drawn by a style sheet
+    prices = prices_in(text) or _unsigned(text, has_class)
     edges = [0, *(edge for money in prices for edge in (money.start, money.end)), len(text)]
     for number, money in enumerate(prices):
         before = text[edges[2 * number] : money.start].lower()
         after = text[money.end : edges[2 * number + 3]].lower()
         lead = before or ("" if number else _label(blocks, at))
         is_labelled = bool(words.PRICE_LABEL.search(lead))
+        if is_labelled and words.OTHER_AFTER.match(after):
+            after = ""  # "Price: £49 Delivery is free"
         standing = _by_words(lead, after) or (_by_classes(marks) if len(prices) == 1 else None)
         if number and before.strip() in ("-", "–", "—", "to"):
             standing = Standing.OTHER
@@ -100,6 +104,16 @@ def _tags(blocks: Sequence[Block], at: int) -> Iterator[Tag]:
             standing = Standing.MENTIONED
         if money.amount:
             yield Tag(money, block, at, standing or Standing.CURRENT, is_labelled, is_labelled or has_class)
+
+
+def _unsigned(text: str, has_class: bool) -> list[Money]:
+    """A figure whose currency goes without saying, or is drawn by a style sheet."""
+    figure = _FIGURE.search(text)
+    if figure is None or figure.end() < len(text) or len(figure[0]) < 2:
+        return []
+    lead = text[: figure.start()].lower()
+    is_price = words.PRICE_LABEL.search(lead) if lead else has_class or text.endswith(("-", "–"))
+    return amounts_in(text) if is_price else []
 
 
 def _by_words(before: str, after: str) -> Standing | None:
@@ -133,12 +147,15 @@ def _label(blocks: Sequence[Block], at: int) -> str:
 
 
 def _joined(blocks: Sequence[Block], at: int) -> Block:
-    """The block, with the sign and the cents that a shop has put in blocks beside it."""
+    """The block, with the sign and the cents that a shop has set apart or put in blocks beside it."""
     block = blocks[at]
     if len(block.text) > LONGEST_LABEL:
         return block
     following = [*blocks[at + 1 : at + 3], Block(""), Block("")]
     text, cents = block.text, _CENTS.fullmatch(following[0].text)
+    apart = _CENTS_APART.fullmatch(text)
+    if apart and is_sign((apart[1] + apart[3] + apart[5]).strip()) and "price" in block.marks.lower():
+        return replace(block, text=apart.expand(r"\1\2.\4\3\5"))
     if at and _FIGURE.fullmatch(text) and _CENTS.fullmatch(text) and _FIGURE.fullmatch(blocks[at - 1].text):
         return replace(block, text="") if is_sign(following[0].text) else block  # these are such cents
     if cents and (cents[1] or is_sign(following[1].text) or words.CENTS_MARK.search(_marks(following[0]))):

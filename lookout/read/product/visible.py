@@ -78,6 +78,8 @@ class Display:
     def _in_place_of(self, first: Tag, later: list[Tag]) -> Tag | None:
         rivals = [tag for tag in later if tag.standing is Standing.CURRENT and tag.at - first.at < NEAR]
         match first.standing:
+            case Standing.CURRENT if _may_be_a_unit(first, rivals):
+                return None
             case Standing.CURRENT:
                 return next((tag for tag in rivals[:2] if is_reduced(first, tag, self.blocks)), first)
             case Standing.FORMER | Standing.STRUCK:
@@ -202,6 +204,12 @@ class Display:
                 amount = Decimal(re.sub(r"\D", "", written)) / 100
                 return replace(tag, money=tag.money._replace(amount=amount))
         return tag
+
+
+def _may_be_a_unit(tag: Tag, rivals: list[Tag]) -> bool:
+    """In "6 Ft" or "25 KM" the letters are no currency, if the prices after it have another."""
+    is_doubtful = len(tag.money.sign) <= 2 and tag.money.sign.isalpha() and not tag.is_named
+    return is_doubtful and bool(rivals) and all(rival.money.sign != tag.money.sign for rival in rivals)
 
 
 def _is_in(element: Any, block: Block) -> bool:

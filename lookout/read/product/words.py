@@ -86,6 +86,9 @@ _OUT_PHRASES, _IN_PHRASES, _BUY_PHRASES = _Phrases(_OUT), _Phrases(_IN), _Phrase
 _ALONE = dict.fromkeys(_listed(_OUT_ALONE), False) | dict.fromkeys(_listed(_IN_ALONE), True)
 _BY_CODE = dict.fromkeys(_listed(_IN_CODES), True) | dict.fromkeys(_listed(_OUT_CODES), False)
 _NONE_LEFT = re.compile(r"^0 |: ?(?:0|no)$", re.IGNORECASE)
+_IN_A_BRANCH = re.compile(
+    r"(?:stock|out|available) (?:in|at|for) (?:\w+ )?(?:stores?|pickup)\b", re.IGNORECASE
+)
 _HEDGES = frozenset({"if", "when", "until", "before", "almost", "nearly", "check", "fast", "presque", "casi"})
 _NOT_GOODS = frozenset(
     {"service", "services", "site", "website", "page", "server", "chat", "delivery", "pickup"}
@@ -101,12 +104,13 @@ FORMER = re.compile(
     r"\b(?:was|were|rrp|msrp|srp|(?:list|regular|original|old|retail|previous|normal|market) price|compare at"
     r"|previously|reg|uvp|statt|preisempf|preisempfehlung|avant|au lieu de|ancien prix|prix conseillé|antes"
     r"|pvpr?|precio recomendado|prima|listino|prezzo consigliato|adviesprijs"
-    r"|m\.?r\.?p|参考価格|定価|原价)\b\W{0,4}$"
+    r"|m\.?r\.?p|(?:běžná|původní|bežná|stara|redna) cena|cena (?:regularna|katalogowa)|старая цена"
+    r"|ord\.? pris|førpris|参考価格|定価|原价|^de|^van)\b\W{0,4}$"
 )
 NET_BEFORE = re.compile(rf"\b{_WITHOUT_TAX}\W{{0,3}}$")
 NET_AFTER = re.compile(rf"[\s(]*(?:{_WITHOUT_TAX}(?!:)|ht\b|\+ ?{_TAX}|税抜)")
 LESSER_BEFORE = re.compile(
-    r"(?:\b(?:payments|instal?lments|cuotas|parcelas) (?:of|de)|\d ?x(?: de)?)\W{0,3}$"
+    r"(?:\b(?:payments|instal?lments|cuotas|parcelas) (?:of|de)|\d ?x(?: de)?|\d (?:for|or more))\W{0,3}$"
 )
 LESSER_AFTER = re.compile(
     r"\s?(?:mtl\b|(?:/|per |a |par |pro |al )\s?(?:mo|month|monat|mois|mes|mês|mese|maand|week|wk)\b"
@@ -146,7 +150,7 @@ def stock_said(text: str) -> bool | None:
         return alone
     for phrases, answer in ((_OUT_PHRASES, False), (_IN_PHRASES, True)):
         if (before := phrases.words_before(text)) is not None:
-            if (_HEDGES | _NOT_GOODS) & set(before):
+            if (_HEDGES | _NOT_GOODS) & set(before) or _IN_A_BRANCH.search(text):
                 return None
             return answer and not _NONE_LEFT.search(text)
     return None
