@@ -50,10 +50,10 @@ def test_no_cell_is_a_formula_whichever_delimiter_the_spreadsheet_expects(used, 
 
 def test_exported_watches_can_be_imported_again(used, tmp_path):
     path = tmp_path / "watches.csv"
-    used("export", "watches", "--csv", "-o", path)
+    used("export", "watches", "-o", path)
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     assert path.stat().st_mode & 0o777 == 0o600
-    assert "there already" in used("export", "-o", path, status=2).stderr
+    assert "there already" in used("export", "--json", "-o", path, status=2).stderr
     used.configure()
     used("import", path)
     (watch,) = json.loads(used("export", "watches").stdout)["watches"]

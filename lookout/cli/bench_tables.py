@@ -1,5 +1,6 @@
 """Draws the benchmark's results."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from rich import box
@@ -50,11 +51,13 @@ def _parts(scores: Sequence[Score], listed: Collection[str]) -> Iterator[Rendera
 def _described(sources: Sequence[Source]) -> Text:
     pairs = [pair for source in sources for pair in source.pairs]
     unscored = sum(pair.meaningful is None for pair in pairs)
-    labellers = "; ".join(dict.fromkeys(shorten(source.labelled_by, 60) for source in sources))
-    return Text(
-        f"{plural(len(sources), 'source')}, {plural(len(pairs), 'pair')}"
-        f"{f' ({unscored:,} not scored)' if unscored else ''}. Labels: {inert(shorten(labellers, 200))}."
-    )
+    line = f"{plural(len(sources), 'source')}, {plural(len(pairs), 'pair')}"
+    line += f" ({unscored:,} not scored)." if unscored else "."
+    labellers = Counter(inert(shorten(source.labelled_by, 200)) for source in sources)
+    if len(labellers) == 1:
+        return Text(f"{line} Labels: {next(iter(labellers))}.")
+    credits = (f"  {plural(count, 'source')}: {who}" for who, count in labellers.most_common(MOST_SETS))
+    return Text("\n".join([f"{line} Labels:", *credits]))
 
 
 def _table(title: str, first: str, *columns: str) -> Table:

@@ -60,7 +60,9 @@ def import_command(path: Path, dry_run: bool, history: Path | None, as_json: boo
 
 @click.command("export")
 @click.argument("part", type=click.Choice(_PARTS, case_sensitive=False), required=False)
-@click.option("--json/--csv", "as_json", default=True, help="JSON is the default. CSV holds one part.")
+@click.option(
+    "--json/--csv", "as_json", default=None, help="JSON, unless FILE ends in .csv. CSV holds one part."
+)
 @click.option(
     "-o",
     "--output",
@@ -68,13 +70,15 @@ def import_command(path: Path, dry_run: bool, history: Path | None, as_json: boo
     metavar="FILE",
     help="Write a new, private file in place of standard output.",
 )
-def export_command(part: str | None, as_json: bool, output: Path | None) -> None:
+def export_command(part: str | None, as_json: bool | None, output: Path | None) -> None:
     """Write the watches, the alerts and the history, or one of the three.
 
     Headers, cookies, logins and other secrets are left out. In CSV, no cell can act as a formula.
     """
     from lookout import export
 
+    if as_json is None:
+        as_json = not (output and output.suffix.lower() == ".csv")
     if not as_json and part is None:
         raise UsageError(
             "A CSV file holds one table. Name it: `lookout export watches --csv`, alerts or history."

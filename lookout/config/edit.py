@@ -79,7 +79,7 @@ def remove_watch(path: Path, name: str) -> None:
 
 def watch_table(path: Path, name: str) -> dict[str, Any]:
     """The watch's keys as written, without `[defaults]`. Its values may be secrets."""
-    sections = sections_of(files.decode(files.read_bytes(path)), path)
+    sections = sections_of(files.read_text(path), path)
     return {key.lower(): value for key, value in sections["watch"][_index(sections, name, path)].items()}
 
 

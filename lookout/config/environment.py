@@ -54,7 +54,7 @@ def _hint(in_use: Path) -> str | None:
     try:
         if not nearby.is_file() or nearby.samefile(in_use):
             return None
-        if files.decode(files.read_bytes(nearby)) == files.decode(bundled.TEMPLATE.read_bytes()):
+        if files.read_text(nearby) == files.read_text(bundled.TEMPLATE):
             return None
     except (OSError, ConfigError):
         return None

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _BOM = "\ufeff"
+# No Western text has these: a word in another script, Japanese kana, unused bytes, or some UTF-8 among them.
+_NOT_WESTERN = rb"[\x80-\xff]{4}|[\x81-\x83\x8d\x8f\x90\x9d]|\xc3[\xa1-\xbf]"
 
 
 def encoding_of(content: bytes) -> str:
@@ -41,6 +44,18 @@ def decode(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def text_of(content: bytes, path: Path) -> str:
+    """As `decode`, but refuses an old encoding that would be misread as Windows-1252."""
+    if encoding_of(content) == "cp1252" and (found := re.search(_NOT_WESTERN, content)):
+        line = content.count(b"\n", 0, found.start()) + 1
+        raise ConfigError(f"{path}: the encoding of line {line} cannot be told. Save the file as UTF-8.")
+    return decode(content)
+
+
+def read_text(path: Path) -> str:
+    return text_of(read_bytes(path), path)
+
+
 def encode_like(text: str, original: bytes) -> bytes:
     """The text in the original's encoding and line endings, or in UTF-8 where that cannot hold it."""
     encoding = encoding_of(original)
@@ -51,7 +66,8 @@ def encode_like(text: str, original: bytes) -> bytes:
         content = text.encode(encoding)
     except UnicodeEncodeError:
         return text.encode()
-    return content if encoding_of(content) == encoding else text.encode()
+    is_misleading = encoding == "cp1252" and re.search(_NOT_WESTERN, content)
+    return content if encoding_of(content) == encoding and not is_misleading else text.encode()
 
 
 def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
@@ -89,7 +105,7 @@ def rewrite(path: Path, change: Callable[[str], str]) -> None:
         with _locked(target):
             for _ in range(_ATTEMPTS):
                 original = read_bytes(path)
-                text = decode(original)
+                text = text_of(original, path)
                 changed = change(text)
                 if changed == text or _replace(target, original, encode_like(changed, original)):
                     return

@@ -23,7 +23,7 @@ from lookout.text import shorten
 
 def load(path: Path) -> Config:
     path = path.absolute()
-    return from_text(files.decode(files.read_bytes(path)), path)
+    return from_text(files.read_text(path), path)
 
 
 def peek(explicit: Path | None) -> Config:

@@ -39,7 +39,7 @@ class Variables:
     def saved(self) -> dict[str, str]:
         if not self.path.exists():
             return {}
-        return _parse(files.decode(files.read_bytes(self.path)), self.path)
+        return _parse(files.read_text(self.path), self.path)
 
     def get(self, name: str) -> str | None:
         if value := os.environ.get(name):

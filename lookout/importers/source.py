@@ -1,15 +1,19 @@
 """The file or folder to import, and safe ways to look at data of unknown shape."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from lookout.config import files
 from lookout.errors import UsageError
 
 LARGEST_FILE = 100_000_000
+_DECLARED = re.compile(rb"""(?i)<(?:\?xml|meta)[^>]*(?:encoding|charset)=["']?([\w-]+)""")
 _ZIP = b"PK\x03\x04"
 
 
@@ -32,7 +36,14 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        return files.decode(self.content)
+        content = self.content
+        if files.encoding_of(content) != "cp1252" or b"\0" in content[:1000]:
+            return files.decode(content)  # an editor that saved it as Unicode left any declaration as it was
+        declared = _DECLARED.search(content[:1000])
+        encoding = declared and webencodings.lookup(declared[1].decode())
+        if encoding and not encoding.name.startswith("utf"):
+            content = encoding.codec_info.decode(content, "replace")[0].encode()
+        return files.text_of(content, self.path)
 
     @cached_property
     def start(self) -> str:

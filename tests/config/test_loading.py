@@ -275,6 +275,22 @@ def test_however_the_file_is_saved_the_watches_are_the_same(load, path, encoding
     assert config.load(path) == expected
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Нет в наличии".encode("cp1251"),
+        "売り切れ".encode("shift_jis"),
+        "缺货".encode("gbk"),
+        "café".encode() + " €".encode("cp1252"),
+    ],
+    ids=ascii,
+)
+def test_an_encoding_that_would_be_misread_is_refused(path, words):
+    path.write_bytes(b'[[watch]]\nurl = "a.org"\ndisappears = "' + words + b'"')
+    with pytest.raises(ConfigError, match=r"line 3 .* UTF-8"):
+        config.load(path)
+
+
 def test_loading_ignores_the_locale_and_imports_nothing_heavy(load, path):
     expected = ascii(load(SAMPLE + 'select = "main .plans"').watches["café"].rules)
     script = (

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import tomllib
 
 from hypothesis import given, settings
@@ -37,13 +35,3 @@ def test_it_reads_the_template_with_its_examples():
     lines = (line[2:] if line[2:].startswith("[[") else line for line in template.splitlines())
     text = "\n".join(lines) + '\nurl = "a.org"\nselect = ["p", "b"] # two\n'
     assert read_plain(text) == tomllib.loads(text)
-
-
-def test_plain_watches_load_without_any_heavy_library(path):
-    path.write_text('[[watch]]\nurl = "a.org"\nevery = "5m"\nselect = "main .price"')
-    script = (
-        "import pathlib, sys; from lookout import config;"
-        "config.load(pathlib.Path(sys.argv[1])); print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert not {"tomllib", "tomlkit", "lxml", "regex", "cronsim", "filelock", "lookout.read"} & set(loaded)

@@ -109,9 +109,16 @@ def test_folders_become_tags(take, text):
     assert seen(take(text)) == [("One & all", ONE, ("shops",)), ("Two", TWO, ())]
 
 
-def test_opml_in_the_encoding_that_it_declares(take):
-    text = '<?xml version="1.0" encoding="windows-1251"?><opml><outline text="Цены" xmlUrl="a.org"/></opml>'
-    assert list(take(text.encode("cp1251")).watches) == ["Цены"]
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<?xml version="1.0" encoding="windows-1251"?><opml><outline text="Цены" xmlUrl="a.org"/></opml>',
+        '<META CONTENT="text/html; charset=windows-1251"><DL><DT><A HREF="a.org">Цены</A>',
+    ],
+)
+def test_markup_in_the_encoding_that_it_declares_or_saved_again(take, text, encoding):
+    assert list(take(text.encode(encoding)).watches) == ["Цены"]
 
 
 def test_distill(take):
@@ -155,6 +162,7 @@ def test_distills_other_schedules(take, schedule, every, cron, losses):
         (b" \r\n", "is empty"),
         (b"\x89PNG\0\0", "nothing that Lookout can import"),
         (b"PK\x03\x04 cut short", "damaged zip"),
+        ("url;name\na.org;Цены".encode("cp1251"), "Save the file as UTF-8"),
         (b'{"data": [', "not valid JSON"),
         (b"only some words", "no address in it"),
     ],

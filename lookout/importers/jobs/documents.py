@@ -16,7 +16,7 @@ def read_documents(path: Path, text: str | None = None) -> list[Any]:
     """The documents that are not empty. One that is a list counts as its items."""
     documents = []
     try:
-        loader = yaml.SafeLoader(text or files.decode(files.read_bytes(path)))
+        loader = yaml.SafeLoader(text or files.read_text(path))
         while loader.check_node():
             node: Any = loader.get_node()
             _measure(node)
