@@ -31,6 +31,7 @@ class App:
         self._fetching = fetching
         self._reloading = threading.RLock()
         self._stamp: object = None
+        self.config_error: str | None = None  # why the file's latest version is not in use
         self._take_up(config)
 
     def __enter__(self) -> Self:
@@ -51,15 +52,19 @@ class App:
         """Read the configuration again. If it is broken this raises, once, and the old one stays."""
         with self._reloading:
             self._stamp = configuration.stamp(self.config.path)
-            config = configuration.load(self.config.path)
-            if config.database != self.config.database:
-                raise ConfigError(f"{config.path} names another database. Restart Lookout to use it.")
             try:
+                config = configuration.load(self.config.path)
+                if config.database != self.config.database:
+                    raise ConfigError(f"{config.path} names another database. Restart Lookout to use it.")
                 if config != self.config:
                     self._take_up(config)
+            except ConfigError as error:
+                self.config_error = str(error)
+                raise
             except StoreError:
                 self._stamp = None
                 raise
+            self.config_error = None
 
     def watch(self, name: str) -> Watch:
         """The configured watch with this name, or the only one with this URL."""
@@ -116,6 +121,7 @@ class App:
 
     def remove(self, name: str, *, forget: bool = False) -> None:
         from lookout.config import edit
+        from lookout.store import retention
 
         with self._reloading:
             watch_id = self.watch_id(name)
@@ -123,7 +129,7 @@ class App:
                 edit.remove_watch(self.config.path, self.watch(name).name)
                 self.reload()
             if forget:
-                watches.forget(self.store, watch_id)
+                retention.forget(self.store, watch_id, self.clock())
 
     @cached_property
     def _desktop(self) -> Channel | None:

@@ -11,27 +11,27 @@ from lookout import bundled, demo
 
 
 def main(program: str, home: Path) -> None:
-    config = home / "lookout.toml"
-    environment = os.environ | {"XDG_CACHE_HOME": str(home), "LOOKOUT_CONFIG": str(config)}
+    own = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "LOOKOUT_"))}
 
-    def lookout(*args: str) -> dict:
-        done = subprocess.run([program, *args, "--json"], env=environment, stdout=subprocess.PIPE, check=True)
-        return json.loads(done.stdout)
+    def lookout(*args: str) -> bytes:
+        return subprocess.check_output([program, *args], env=own | {"HOME": str(home)})
 
-    assert "_bundled" in bundled.TEMPLATE.parts and bundled.TEMPLATE.is_file(), (
-        "this is not an installed copy"
-    )
-    scores = {score["name"]: score for score in lookout("bench")["detectors"]}
-    assert len(scores) == 7 and min(scores["adaptive"]["precision"], scores["adaptive"]["recall"]) >= 0.9, (
-        scores
-    )
+    assert "_bundled" in bundled.TEMPLATE.parts, "this is not an installed copy"
+    scores = {score["name"]: score for score in json.loads(lookout("bench", "--json"))["detectors"]}
+    assert len(scores) == 7, scores
+    assert min(scores["adaptive"]["precision"], scores["adaptive"]["recall"]) >= 0.9, scores
+
+    def check() -> dict:
+        return json.loads(lookout("check", "--json"))
 
     shop = demo.Shop()
     with demo.serving(shop) as origin:
+        lookout("add", f"{origin}/pricing")
+        [config] = home.rglob("lookout.toml")
         config.write_text(demo.configuration(origin, ("pricing",), "1h"))
-        assert [lookout("check")["status"] for _ in range(2)] == ["baseline", "noise"]
+        assert [check()["status"] for _ in range(2)] == ["baseline", "noise"]
         shop.price = 59
-        [alert] = lookout("check")["alerts"]
+        [alert] = check()["alerts"]
     assert "$49 → $59" in alert["summary"], alert
     print("The installed copy scored its detectors, held noise back and told a price.")
 

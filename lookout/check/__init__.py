@@ -41,6 +41,7 @@ class Result:
     alerts: tuple[Alert, ...] = ()
     held: tuple[Edit, ...] = ()
     failures: int = 0  # in a row
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         alerts = [alert.to_json() for alert in self.alerts]
@@ -104,7 +105,8 @@ class Checker:
         outcome = answer.outcome
         held = tuple(edit for edit in outcome.edits if not edit.is_news)
         error = outcome.failure.message if outcome.failure else None
-        return Result(watch.name, outcome.status, error, alerts, held, outcome.state.health.failures)
+        failures = outcome.state.health.failures
+        return Result(watch.name, outcome.status, error, alerts, held, failures, outcome.notes)
 
     async def _fetch(
         self, watch: Watch, ticket: Ticket, detectors: Detectors, force: bool

@@ -11,6 +11,7 @@ from lookout import config, demo
 from lookout.app import App
 from lookout.cli.common import say
 from lookout.cli.running import voice
+from lookout.cli.serve import serving_voice, web_server
 from lookout.daemon import Daemon
 from lookout.store import deliveries, watches
 from lookout.store.watches import Standing
@@ -39,10 +40,10 @@ def demo_command(serve: bool, port: int) -> None:
         with App(config.load(path)) as app:
             beside: list[Callable[[], Awaitable[None]]] = [lambda: _tour(app, shop, go_on=serve)]
             if serve:
-                from lookout.cli.serve import web_server
-
                 beside.append(web_server(app, "127.0.0.1", port))
-            asyncio.run(Daemon(app, voice(verbose=not serve)).run(beside))
+            asyncio.run(
+                Daemon(app, serving_voice(verbose=False) if serve else voice(verbose=True)).run(beside)
+            )
 
 
 async def _tour(app: App, shop: demo.Shop, *, go_on: bool) -> None:

@@ -145,9 +145,10 @@ def print_preview(preview: Preview, *, most: int | None = None) -> None:
     aside = [block for block in page.blocks if block.role != CONTENT]
     if page.title:
         out.print(Text(preview.safe(page.title), "bold"))
-    if page.product.price is not None:
-        stock = {None: "", True: ", in stock", False: ", out of stock"}[page.product.in_stock]
-        price = f"{page.product.price} {page.product.currency or ''}".strip()
+    product = page.product
+    if product.price is not None or product.in_stock is not None:
+        stock = {None: "", True: ", in stock", False: ", out of stock"}[product.in_stock]
+        price = "none found" if product.price is None else f"{product.price} {product.currency or ''}".strip()
         out.print(Text(preview.safe(f"Price: {price}{stock}"), "green"))
     out.print(Text(f"Read as {page.kind}: {plural(len(content), 'block')} of content", "cyan"))
     for block in content[:most]:

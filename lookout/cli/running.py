@@ -58,8 +58,14 @@ def voice(*, verbose: bool, as_json: bool = False) -> Voice:
         first_failure = result.failures == 1 and not result.alerts
         if result.status is Status.BASELINE or first_failure or (verbose and not result.alerts):
             say(f"{result.watch}: {describe(result)}")
+            _say_notes(result)
 
     return Voice(_show_json if as_json else _show, say, report)
+
+
+def _say_notes(result: Result) -> None:
+    for note in result.notes:
+        say(f"Note on {result.watch}: {note}")
 
 
 def _show(alerts: Sequence[Alert], *, stderr: bool = False) -> bool:
@@ -119,6 +125,7 @@ async def _check(app: App, chosen: list[Watch], force: bool, as_json: bool) -> b
                     print_json(result.to_json())
                 else:
                     print(inert(f"{result.watch}: {describe(result)}"), flush=True)
+                _say_notes(result)
                 advance()
     finally:
         await app.stop_checking()

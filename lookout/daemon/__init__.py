@@ -151,12 +151,15 @@ class Daemon:
     async def _check(self, watch: Watch, ticket: Ticket, detectors: Detectors) -> None:
         if ticket.due_at and (early := (ticket.due_at - self._app.clock()).total_seconds()) > 0:
             await asyncio.sleep(min(early, TICK))
+        began = self._app.clock()
         try:
             result = await self._app.checker.check(watch, ticket, detectors)
         except Exception as error:  # noqa: BLE001 - the watch stays due, so nothing is lost
             self._complain(error)
             await asyncio.sleep(min(watch.every.total_seconds(), 12 * PAUSE_AFTER_ERROR))
             return
+        if self._app.clock() < began:
+            self._clock_offset = None  # its due time may be by the old clock, so the next tick realigns
         self._unstored_since, self._unstored_told = None, False
         if result:
             self._voice.report(result)

@@ -90,7 +90,7 @@ class _Check:
         if wrong and not self.is_rewrite(wrong):
             return self.rejected(state, snapshot, screening, Failure(Cause.WRONG_PAGE, wrong.message))
         if not is_absent(snapshot):
-            screened = screen(self.site_screen, screening, state)
+            screened = screen(self.site_screen, replace(screening, wrong=None), state)
             if isinstance(screened, Need):
                 return screened
             state, found = screened
@@ -114,7 +114,8 @@ class _Check:
         if isinstance(outcome, Need):
             return outcome
         status = Status.BASELINE if before is None else outcome.status
-        return replace(outcome, status=status, snapshot=snapshot)
+        notes = tuple(safe(note, self.watch.secrets) for note in page.notes)
+        return replace(outcome, status=status, snapshot=snapshot, notes=notes)
 
     def baseline(self, state: WatchState) -> tuple[WatchState, Page | None]:
         """The last good page, read again under today's rules, so that an edit or upgrade is no change."""
@@ -187,7 +188,8 @@ class _Check:
         edits: tuple[Edit, ...] = (),
         notices: tuple[Notice, ...] = (),
     ) -> Outcome | Need:
-        names = [name for name in self.watch.screens if name != "site" or page is None]
+        # The site screen has had its turn, and only `guests` has anything to say of an unchanged page.
+        names = [name for name in self.watch.screens if (name != "site" if page else name == "guests")]
         screened = screen(names, self.screening(page), state)
         if isinstance(screened, Need):
             return screened

@@ -77,3 +77,4 @@ class Outcome:
     failure: Failure | None = None
     snapshot: Snapshot | None = None  # what this check saw, where it is worth keeping
     check_soon: bool = False
+    notes: tuple[str, ...] = ()  # on how the page was read, such as a selector that matches nothing

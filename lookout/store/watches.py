@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, exists, insert, or_, select, update
 
 from lookout import schedule
 from lookout.errors import UsageError
@@ -194,12 +194,6 @@ def rename(store: Store, watch_id: int, name: str) -> None:
         if connection.scalar(select(_W.id).where(_W.name == name, _W.id != watch_id)):
             raise UsageError(f"The name '{name}' belongs to another watch's history. Choose another.")
         connection.execute(update(watches).where(_W.id == watch_id).values(name=name))
-
-
-def forget(store: Store, watch_id: int) -> None:
-    """Delete a watch's row and all its history."""
-    with store.write() as connection:
-        connection.execute(delete(watches).where(_W.id == watch_id))
 
 
 def names_with_sessions(store: Store) -> set[str]:

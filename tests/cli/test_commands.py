@@ -193,3 +193,9 @@ def test_the_gate_holds_only_its_own_watches_and_says_so_once(watcher, lookout, 
     assert len(lines(lookout("history", "page", "--json"))) == 3
     watcher.configure('detector = "raw-hash"\ngate = false')
     assert watcher.kinds(pricing(79)) == [["change"]]
+
+
+def test_check_says_when_a_selector_watches_nothing(watcher, lookout, site):
+    watcher.configure('always = "#downloads"')
+    site["/page"] = pricing()
+    assert "'#downloads' matches nothing" in lookout("check").stderr
