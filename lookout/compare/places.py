@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from itertools import chain, pairwise
+from collections.abc import Sequence
+from itertools import chain, pairwise, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from lookout.compare.kinds import is_state
 from lookout.compare.rows import HEADINGS, LABEL, SHORT, Rows, is_wordy
 
 UNKNOWN = "\0"  # a section or a row that only one of the pages has
+MARGIN = 80  # blocks around the changes, so that every row they touch is placed in both pages
 _ITEMS = ("li", "option")
 _NUMBER = re.compile(r"\d[\d.,]*")
 
@@ -31,10 +34,12 @@ class Layout:
         self.counts = Counter(self.shapes)
         self.sections = {block.section for block in rows.blocks}
 
-    def anchors(self, other: "Layout") -> list[tuple[str, str]]:
-        """Each block's row and slot."""
+    def anchors(self, other: "Layout", head: int, tail: int) -> list[tuple[str, str]]:
+        """Each block's row and slot. Rows in the head and tail that both pages share need none."""
         anchors = [("", "")] * len(self.shapes)
         for members in self.rows.groups.values():
+            if members[-1] < head or members[0] >= len(anchors) - tail:
+                continue
             lead, name = self._lead(members, other)
             seen: Counter[str] = Counter()
             for index in members:
@@ -110,8 +115,16 @@ class Layout:
 
 
 def places_of(old: Layout, new: Layout) -> tuple[list[Place], list[Place]]:
-    old_anchors, new_anchors = old.anchors(new), new.anchors(old)
+    texts = [[(block.section, block.text) for block in page.rows.blocks] for page in (old, new)]
+    head, tail = _shared_start(*texts), _shared_start(*(each[::-1] for each in texts))
+    tail = min(tail, min(map(len, texts)) - head)
+    head, tail = head - MARGIN, tail - MARGIN
+    old_anchors, new_anchors = old.anchors(new, head, tail), new.anchors(old, head, tail)
     return _places(old, old_anchors, new, new_anchors), _places(new, new_anchors, old, old_anchors)
+
+
+def _shared_start(old: Sequence[object], new: Sequence[object]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, old, new)))
 
 
 def _places(

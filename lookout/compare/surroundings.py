@@ -28,7 +28,7 @@ class Surroundings:
         """The reader's role for the block, or a sharper one from the words and links around it."""
         block = self.rows.blocks[index]
         if block.role not in (CONTENT, "aside"):
-            return block.role
+            return CONTENT if _is_sentence_in_menu(block) else block.role
         if self._is_labelled("advert", index):
             return "advert"
         if self._is_labelled("daily", index) or self._is_under_related(index):
@@ -42,15 +42,9 @@ class Surroundings:
         following = self.rows.blocks[index + 1 : index + 2] if block.tag in HEADINGS else ()
         if block.link_only or any(other.link_only and other.role != CONTENT for other in following):
             return "navigation"
-        if "/aside" in block.path.partition("/main")[2]:
-            return CONTENT  # a note beside the text
-        if (
-            block.role == CONTENT
-            and "/section" in block.path
-            and block.text.endswith(".")
-            and not self.rows.is_prose
-        ):
-            return CONTENT  # a part of the page that the main region was not drawn around
+        is_note = "/aside" in block.path.partition("/main")[2]
+        if is_note or self._is_left_out_of_main(index):
+            return CONTENT
         return (
             "banner" if block.role == CONTENT and index < self._start and not self.rows.is_prose else "aside"
         )
@@ -59,6 +53,15 @@ class Surroundings:
         """Whether the page gives a price of its own further up, and not in another card of the same list."""
         blocks, own = self.rows.blocks, self._own_price
         return own < index and blocks[own].path != blocks[index].path and self.role(own) == CONTENT
+
+    def _is_left_out_of_main(self, index: int) -> bool:
+        """A sentence in a section of its own, or right under the title of a long text."""
+        block = self.rows.blocks[index]
+        if block.role != CONTENT or not block.text.endswith("."):
+            return False
+        if self.rows.is_prose:
+            return index > 0 and self.rows.blocks[index - 1].tag == "h1"
+        return "/section" in block.path
 
     def _is_consent_notice(self, block: Block) -> bool:
         if len(block.text) > 4 * PROSE or not lexicon.mentions("consent", block.text):
@@ -120,7 +123,7 @@ class Surroundings:
         blocks = self.rows.blocks
         section = blocks[index].section
         for _ in range(2):  # a card's own heading may come between
-            if section and lexicon.pattern("related").fullmatch(section.lower().strip(" :：…?")):
+            if section and lexicon.pattern("related").fullmatch(section.lower().strip(" :：….?")):
                 is_listed = blocks[index].tag == "li" or any(
                     blocks[member].link for member in self.rows.row(index)
                 )
@@ -245,6 +248,12 @@ def reason_to_set_aside(
     if kind == "status" and (_is_mostly("status", before) or _is_mostly("status", after)):
         return None
     return None if is_value or likeness(before, after) >= SAME_SENTENCE else "boilerplate"
+
+
+def _is_sentence_in_menu(block: Block) -> bool:
+    """Within the main region, a box that is only named like a menu may hold text."""
+    is_guess = block.role == "navigation" and "/main/" in block.path and "/nav" not in block.path
+    return is_guess and block.tag == "p" and block.text.endswith(".") and not block.link_only
 
 
 def _is_consent_button(block: Block) -> bool:

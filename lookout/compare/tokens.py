@@ -16,6 +16,7 @@ _STRING = re.compile(r"([A-Za-z0-9][A-Za-z0-9_+/-]*)")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _DATED = re.compile(r"\d{1,4}[-/]\w{2,3}[-/]\d\d")
 _TOKEN_NAME = re.compile(r"^token$|\b(?:nonce|csrf|build stamp|request id)\b")
+_WORDS = re.compile(r"[A-Z]?[a-z]+ [A-Z]?[a-z]+")
 _HEX = re.compile(r"[a-f\d-]+")
 
 
@@ -39,7 +40,11 @@ def with_new_tokens(before: str, after: str, label: str) -> str:
     if len(old) != len(new):
         return before
     for place in range(1, len(old), 2):
-        if old[place] == new[place] or _DATED.match(new[place]):
+        if (
+            old[place] == new[place]
+            or _DATED.match(new[place])
+            or _WORDS.fullmatch(f"{old[place]} {new[place]}")
+        ):
             continue
         lead = f"{label} {''.join(new[max(0, place - 6) : place])[-NEAR:]}".lower()
         if _are_random(old[place], new[place], lead):

@@ -18,6 +18,7 @@ _TIME = (
 _DECORATION = re.compile(
     r"(?:[\s_!\"'(),./:;?\[\\\]{}`|*«»¡¿·\u2010-\u2015\u2018-\u2027\u3001-\u3003\u3008-\u3011\u30fb©®™›‹-])+"
 )
+_PLAIN_SPACE = re.compile(r" (?<=[^\W\d_] )(?=[^\W\d_]{2})")  # most marks are these, and need no thought
 _GRADE = re.compile(r" ?[a-f]-\W?")  # "A-" is not "A"
 _SHORTEST_TOKEN = 6
 
@@ -38,7 +39,7 @@ class Reading(NamedTuple):
 def fold(text: str) -> str:
     """The text without case, spacing and punctuation. "1.5" stays apart from "15", and "-5" from "5"."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-").replace("&", "and")
-    return _DECORATION.sub(_kept_of_decoration, text)
+    return _DECORATION.sub(_kept_of_decoration, _PLAIN_SPACE.sub("", text))
 
 
 def _kept_of_decoration(match: re.Match[str]) -> str:

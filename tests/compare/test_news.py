@@ -358,3 +358,26 @@ def test_a_section_that_the_main_region_leaves_out_is_still_read():
     returns = "<section><h2>Returns</h2><p>{}</p></section>"
     watcher = Watcher(shop(below=returns.format("You may return goods within a month.")))
     assert watcher.check(shop(below=returns.format("All sales are final.")))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<h1>Notices</h1><p>{}</p><nav>Home</nav><div><h1>Rules</h1>" + PARAGRAPH * 16 + "</div>",
+        "<main>" + PARAGRAPH * 2 + "<div class='side-menu'><p>{}</p></div></main>",
+    ],
+    ids=["under the title", "in a box named like a menu"],
+)
+def test_a_sentence_beside_the_text_is_told(markup):
+    watcher = Watcher(document(markup.format("The council met to discuss its budget.")))
+    assert watcher.check(document(markup.format("Nobody may moor here overnight.")))
+
+
+def test_a_change_deep_in_a_long_table_keeps_its_row():
+    rows = [(f"Berth {number}", "Free") for number in range(400)]
+    swapped = [*rows[:200], ("Berth 200", "Taken"), *rows[201:]]
+    assert Watcher(shop(table(*rows))).check(shop(table(*swapped))).summary == "Berth 200: Free → Taken"
+    assert (
+        Watcher(shop(table(*rows))).check(shop(table(*rows[:150], *rows[151:300], rows[150], *rows[300:])))
+        is None
+    )
