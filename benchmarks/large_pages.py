@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from timeit import timeit
 
 from rig.lookout import Lookout, command_option, json_lines
-from rig.pages import news, read_pages
+from rig.pages import cut, news, read_pages
 from rig.server import Visit, serving
 
 ROWS = 2000
@@ -30,7 +30,10 @@ def document(content: bytes) -> bytes:
 def repeated(page: bytes) -> Maker:
     """A real page's body, several times over, with one sentence that changes."""
     inside = re.sub(rb"(?is)^.*?<body[^>]*>|</body>.*$", b"", page)
-    return lambda size, edition: document(f"<p>{news(0, edition)}</p>".encode() + inside * size)
+    head, opening, rest, end = cut(page)
+    return lambda size, edition: b"".join(
+        (head, opening, f" {news(0, edition)}".encode(), rest, inside * (size - 1), end)
+    )
 
 
 def table(price: Callable[[int, int], int], *, shuffled: bool = False, named: bool = True) -> Maker:

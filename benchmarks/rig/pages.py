@@ -40,7 +40,7 @@ def read_pages(folder: Path) -> list[bytes]:
     ]
 
 
-def _cut(page: bytes) -> tuple[bytes, bytes, bytes, bytes]:
+def cut(page: bytes) -> tuple[bytes, bytes, bytes, bytes]:
     """In four: at the end of the head, of the longest stretch of text, and of the body."""
     masked = _NOT_TEXT.sub(lambda found: b"<" * len(found[0]), page).lower()
     head = max(masked.find(b"</head"), 0)
@@ -62,7 +62,7 @@ class Site:
     replies: list[tuple[int, int]] = field(default_factory=list)  # watch and status
 
     def __post_init__(self) -> None:
-        self._parts = list(map(_cut, self.pages))
+        self._parts = list(map(cut, self.pages))
 
     def body(self, watch: int) -> bytes:
         head, opening, rest, end = self._parts[watch % len(self._parts)]
