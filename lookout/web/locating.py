@@ -29,6 +29,12 @@ _NAMING_ATTRIBUTES = ("itemprop", "data-testid", "role")
 
 def holders(root: Element, blocks: Sequence[Block]) -> list[Element | None]:
     """For each block, the element that holds it. Both come in the document's order, so one pass does."""
+    found = _holders(root, blocks, shown_only=True)
+    # A page that hides all of its text until a script runs is read as if it were shown.
+    return _holders(root, blocks, shown_only=False) if 2 * found.count(None) > len(found) else found
+
+
+def _holders(root: Element, blocks: Sequence[Block], *, shown_only: bool) -> list[Element | None]:
     pieces = [(squeezed, owner) for text, owner in _texts(root) if (squeezed := _squeezed(text))]
     whole = "".join(text for text, _ in pieces)
     ends = list(accumulate(len(text) for text, _ in pieces))
@@ -39,7 +45,7 @@ def holders(root: Element, blocks: Sequence[Block]) -> list[Element | None]:
         for start, end in _occurrences(whole, wanted, cursor):
             owner = pieces[bisect_right(ends, start)][1]
             holder = next((each for each in (owner, *owner.iterancestors()) if each.tag == block.tag), None)
-            if holder is not None and not _is_concealed(owner):
+            if holder is not None and not (shown_only and _is_concealed(owner)):
                 cursor = end
                 break
             holder = None

@@ -8,6 +8,7 @@ from functools import cached_property
 from lookout.errors import UsageError
 from lookout.model.fetching import Failure, Fetched
 from lookout.model.page import CONTENT, Block, Page
+from lookout.model.state import digest_of
 from lookout.model.watch import Rules, Watch
 from lookout.preview import Preview, preview_reply
 from lookout.read.selectors import pick
@@ -63,6 +64,11 @@ class Picker:
     @cached_property
     def page(self) -> Page:
         return Page("", ()) if isinstance(self.whole, Failure) else self.whole.page
+
+    @property
+    def version(self) -> str:
+        """A click names a block by its place, which holds for one version of the page only."""
+        return digest_of(self._reply.body)
 
     @property
     def can_select(self) -> bool:
@@ -142,7 +148,7 @@ class Picker:
         """The key and value that "select" or "remove" the block's scope of that width."""
         scopes = self.scopes(place) if place < len(self.page.blocks) else []
         if width >= len(scopes):
-            raise UsageError("The page has changed since it was shown. Click the block again.")
+            raise UsageError("There is no such block. Read the page again.")
         block, scope = self.page.blocks[place], scopes[width]
         if self.page.kind in ("json", "xml"):
             return key, self._without_secrets(_address_of(block), block.path)

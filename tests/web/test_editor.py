@@ -72,6 +72,17 @@ def test_a_mistake_is_named_and_what_was_typed_is_kept(web):
     assert "nothing that matches" in texts(missed, ".warning")[0] and missed.cssselect(".block")
 
 
+def test_editing_shows_the_stored_page_and_a_click_on_a_stale_one_is_not_guessed_at(web, clock):
+    web.check(jobs("Baker", "Cook"))
+    fetches = len(web.site.requests)
+    editor = click(web, web.page("/watches/page/edit"), "Cook", "Watch only")
+    assert texts(editor, ".block.watched summary") == ["Cook"] and len(web.site.requests) == fetches
+    clock.advance(hours=1)
+    web.site["/page"] = jobs("Waiter", "Baker", "Cook")
+    again = click(web, editor, "Baker", "Watch only")
+    assert "Click the block again" in texts(again, ".warning")[-1] and len(again.cssselect(".rules li")) == 1
+
+
 def test_removing(web):
     assert "Removed page" in web.press(web.page("/watches/page/edit"), "Yes, remove it").text_content()
     assert web.written == []
@@ -94,6 +105,11 @@ def test_removing(web):
 )
 def test_a_selector_goes_by_names_that_last(before, after):
     assert after_a_click(before, after, "select", "$5") == ["$6"]
+
+
+def test_a_page_that_waits_for_a_script_to_show_it_can_be_picked_from():
+    before, after = (pricing(price).replace("<nav>", "<div hidden><nav>") for price in (49, 59))
+    assert after_a_click(before, after, "select", "$49") == ["$59 a month"]
 
 
 @pytest.mark.parametrize("noise", ["12 left", "Quote of the day"])

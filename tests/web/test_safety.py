@@ -71,6 +71,23 @@ def test_secrets_are_never_shown_even_where_the_page_echoes_them(serve):
         assert not [reply.url for reply in shown if secret in reply.text], secret
 
 
+@pytest.mark.parametrize("how", ["delete the keys", "remove and add"])
+def test_dropping_a_secret_does_not_unmask_it_in_stored_pages(serve, how):
+    web = serve(CREDENTIALS)
+    for price in (49, 59):
+        web.check(pricing(price, f"<p>You sent {SECRETS[0]} to get ${price}</p>"))
+    if how == "delete the keys":
+        web.patch("/api/v1/watches/page", json={"headers": None}).raise_for_status()
+    else:
+        web.delete("/api/v1/watches/page")
+        web.post("/api/v1/watches", json={"name": "page", "url": web.site.url("/page")}).raise_for_status()
+    assert web.get("/watches/page/diff?from=1&to=2").status_code == 403
+    assert SECRETS[0] not in web.get("/watches/page/edit").text
+    for price in (69, 79):
+        web.check(pricing(price))
+    assert texts(web.page("/watches/page/diff"), "ins") == ["$79"]
+
+
 def test_nothing_can_name_a_file_a_command_or_a_variable(web, tmp_path):
     detector = tmp_path / "mine.py"
     detector.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")

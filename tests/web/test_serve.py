@@ -52,6 +52,7 @@ def test_the_service_runs_serve_with_the_token_from_the_file(lookout):
 @pytest.mark.skipif(
     not (find_spec("playwright") and find_chromium(None)), reason="needs Playwright and Chromium"
 )
+@pytest.mark.timeout(600)
 def test_from_adding_a_watch_to_noise_held_back_in_chromium(lookout, site, monkeypatch):
     from playwright.sync_api import expect, sync_playwright
 

@@ -43,7 +43,7 @@ def change_watch(call: Call) -> Response:
 
 
 def remove_watch(call: Call) -> Response:
-    call.app.remove(call.watch.name)
+    editing.remove(call.app, call.watch.name)
     return Response(status_code=204)
 
 

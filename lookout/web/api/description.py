@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from lookout.config.keys import LONGEST_NAME
+from lookout.config.urls import LONGEST_URL
 from lookout.model.alert import AlertKind
 from lookout.model.state import Status
 from lookout.plugins import bundled_detectors
@@ -14,11 +16,12 @@ USUAL_WATCHES, MOST_WATCHES = 1000, 10_000
 USUAL_ITEMS, MOST_ITEMS = 100, 1000
 
 _TEXT: Schema = {"type": "string"}
+_WORDS: Schema = _TEXT | {"minLength": 1}
 _FLAG: Schema = {"type": "boolean"}
 _COUNT: Schema = {"type": "integer", "minimum": 0, "maximum": LARGEST_NUMBER}
 _TIME: Schema = {"type": "string", "format": "date-time"}
 _REFUSALS = {
-    "400": "The request, or its Host, is wrong",
+    "400": "The request or its Host is wrong, in a way that a schema may not show, such as a bad selector",
     "401": "The token is missing or wrong",
     "403": "It came from another site's page",
     "404": "There is no such watch, alert or check",
@@ -56,23 +59,24 @@ def _page(key: str, name: str, **more: Schema) -> Schema:
 
 
 def _settings() -> dict[str, Schema]:
-    texts = {"anyOf": [_TEXT, _list(_TEXT)]}
-    amount = {"type": ["string", "number"]}
+    texts = {"anyOf": [_WORDS, _list(_WORDS)]}
+    amount = {"type": ["string", "number"], "minimum": 0, "minLength": 1}
     groups = (
-        (_TEXT, "every cron detector owner wait_for kind encoding"),
+        (_WORDS, "every cron detector owner wait_for kind encoding"),
         (texts, "tags screens select remove ignore always added_contains added_matches disappears"),
         (_FLAG, "paused gate confirm rhythm_expected robots redirect_only await_page browser"),
         (_FLAG, "back_in_stock additions_only"),
         (amount, "price_below price_above price_moves"),
     )
     optional = {key: _or_null(schema) for schema, keys in groups for key in keys.split()}
-    return {"name": _TEXT, "url": _TEXT | {"examples": ["https://example.com/pricing"]}, **optional}
+    url = _WORDS | {"maxLength": LONGEST_URL, "examples": ["https://example.com/pricing"]}
+    return {"name": _WORDS | {"maxLength": LONGEST_NAME}, "url": url, **optional}
 
 
 def _schemas() -> dict[str, Schema]:
     text, time = _or_null(_TEXT), _or_null(_TIME)
     pairs = {"type": "object", "additionalProperties": {"type": ["string", "integer"]}}
-    login = {"anyOf": [_TEXT, _list(_TEXT)]}
+    login = {"anyOf": [_TEXT | {"pattern": ":"}, _list(_TEXT) | {"minItems": 2, "maxItems": 2}]}
     sent = _settings() | {"headers": _or_null(pairs), "cookies": _or_null(pairs), "auth": _or_null(login)}
     sent["detector"] = _or_null(_one_of(bundled_detectors()))
     changes = {"type": "object", "properties": sent, "additionalProperties": False}
@@ -94,7 +98,7 @@ def _schemas() -> dict[str, Schema]:
         "Error": _record(error=_TEXT),
         "Watch": _record(**watch),
         "WatchInFull": _record(**watch, settings=_record(**_settings())),
-        "NewWatch": changes | {"properties": sent | {"name": text}, "required": ["url"]},
+        "NewWatch": changes | {"properties": sent | {"name": _or_null(sent["name"])}, "required": ["url"]},
         "Changes": changes | {"description": "Keys of a watch, as in lookout.toml. Null deletes one."},
         "Alert": _record(
             id=_TEXT,
@@ -122,7 +126,8 @@ def _schemas() -> dict[str, Schema]:
             ["mute", "edits"],
             label=label,
             mute=_FLAG | {"description": "Let noise silence a price, stock or status too"},
-            edits=_list({"type": "integer", "minimum": 1}) | {"description": "Teach only these, from 1"},
+            edits=_list({"type": "integer", "minimum": 1})
+            | {"description": "Only these of its edits, from 1"},
         )
         | {"additionalProperties": False},
         "Teaching": _record(
@@ -136,7 +141,7 @@ def _query(name: str, schema: Schema, description: str) -> Schema:
 
 
 def _part(name: str, description: str) -> Schema:
-    return _query(name, _TEXT | {"minLength": 1}, description) | {"in": "path", "required": True}
+    return _query(name, _WORDS, description) | {"in": "path", "required": True}
 
 
 def _limit(usual: int, most: int) -> Schema:
@@ -189,7 +194,7 @@ def _paths() -> dict[str, Schema]:
         "/watches/{name}/check": {"post": _operation("Check now, and wait", _named("Result"), name)},
         "/watches/{name}/history": {
             "get": _operation(
-                "List checks, newest first",
+                "List checks, newest first, also of a watch that was removed",
                 checks,
                 name,
                 _query("unchanged", _FLAG, "Include the checks that found no change"),

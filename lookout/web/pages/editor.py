@@ -11,10 +11,13 @@ from starlette.responses import Response
 
 from lookout.config import watch_from
 from lookout.errors import UsageError
+from lookout.judge.settings import keys_of
 from lookout.model.fetching import Failure, Fetched
 from lookout.model.watch import Request, Watch
 from lookout.plugins import bundled_detectors
 from lookout.screens import SCREENS
+from lookout.store import watches
+from lookout.store.web import is_withheld
 from lookout.web import editing
 from lookout.web.calls import Call
 from lookout.web.incoming import parse_object
@@ -39,6 +42,17 @@ class _Replies:
     def __init__(self) -> None:
         self._kept: deque[tuple[Request, datetime, Fetched]] = deque(maxlen=REPLIES_KEPT)
 
+    def stored(self, call: Call, watch: Watch) -> Fetched | None:
+        """What the watch's last good check saw, if that made the same request."""
+        store, watch_id = call.app.store, call.app.watch_id(watch.name)
+        state = watches.state_of(store, watch_id)[1]
+        seen, is_current = state.seen, state.keys.get("request") == keys_of(watch)["request"]
+        if seen is None or not is_current or is_withheld(store, watch_id, seen.id or 0):
+            return None
+        reply = Fetched(seen.url, seen.body(), seen.status, seen.content_type)
+        self._kept.append((watch.request, call.app.clock(), reply))
+        return reply
+
     def to(self, call: Call, watch: Watch, *, afresh: bool) -> Fetched | Failure:
         now = call.app.clock()
         for request, at, kept in () if afresh else reversed(self._kept.copy()):
@@ -55,8 +69,11 @@ class _Replies:
 
 def start(call: Call) -> Response:
     """It fetches nothing: another site's page can cause a GET."""
-    was = _at_first(call)
-    return _shown(call, was, was | {"url": was["url"] or call.query.get("url", "")})
+    was, watch = _at_first(call), _edited(call)
+    if watch is None:
+        return _shown(call, was, was | {"url": call.query.get("url", "")})
+    reply = call.site.kept(_Replies).stored(call, watch)
+    return _shown(call, was, was, reply and Picker(reply, watch))
 
 
 def submit(call: Call) -> Response:
@@ -81,6 +98,8 @@ def submit(call: Call) -> Response:
             raise UsageError(f"The page could not be read: {reply.message}")
         picker = Picker(reply, draft)
         if action in ("select", "remove") and (clicked := re.fullmatch(r"(\d{1,9}) (\d)", argument)):
+            if call.form.get("version") != picker.version:
+                raise UsageError("The page has changed since it was shown. Click the block again.")
             key, rule = picker.rule_for(action, int(clicked[1]), int(clicked[2]))
             picked = form | {key: list(dict.fromkeys([*form[key], rule]))}
             picker = Picker(reply, editing.draft(call.app.config, watch, _changes(call, was, picked)))

@@ -53,8 +53,8 @@ def page(call: Call, template: str, status: int = 200, /, **values: Any) -> Resp
     app = call.app
     note = call.site.kept(_Notes).find(call.request.cookies.get(NOTE_COOKIE))
     warnings = [stall(app), *delivery_troubles(app)]
-    if broken := getattr(app, "config_error", None):
-        warnings.append(f"{broken} The last good configuration stays in use.")
+    if app.config_error:
+        warnings.append(f"{app.config_error} The last good configuration stays in use.")
     frame = {
         "now": app.clock(),
         "zone": app.config.timezone,

@@ -24,6 +24,7 @@ from lookout.web import listing
 from lookout.web.calls import Call
 from lookout.web.charts import price_chart
 from lookout.web.editing import settings_of
+from lookout.web.incoming import RefusedError
 from lookout.web.pages.frame import page
 
 CHECKS_ON_A_PAGE = 60
@@ -129,6 +130,12 @@ def diff(call: Call) -> Response:
     older = history.find_check(app.store, call.number("from") or earlier)
     if newer.watch_id != watch_id:
         raise UsageError(f"Check {newer.id} is of {newer.watch}, not of {call.watch.name}.")
+    if any(c.snapshot_id and queries.is_withheld(app.store, watch_id, c.snapshot_id) for c in (older, newer)):
+        raise RefusedError(
+            403,
+            "That version was fetched with credentials that the watch no longer has, and may repeat them. "
+            f"See it with `lookout diff {call.watch.name} {older.id} {newer.id}`.",
+        )
     known = {version.id for version in offered}
     return page(
         call,

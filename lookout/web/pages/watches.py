@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from lookout.check import Result
 from lookout.model.state import Status
-from lookout.web import listing
+from lookout.web import editing, listing
 from lookout.web.calls import Call
 from lookout.web.diffs import reasons
 from lookout.web.pages.frame import Note, done, page
@@ -62,5 +62,5 @@ def pause(call: Call) -> Response:
 
 def remove(call: Call) -> Response:
     name = call.watch.name
-    call.app.remove(name)
+    editing.remove(call.app, name)
     return done(call, Note(f"Removed {name}. Its history comes back if you add it again."), "/watches")
