@@ -42,7 +42,6 @@ _FORMATTED = re.compile(
 )
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _DELIMITERS = ",;\t|"
-_BLANK = ' \t,;|"'
 _HEADER_WITHIN = 30  # lines
 
 
@@ -81,7 +80,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _header(lines: list[str]) -> _Header | None:
     """Of the lines above the first address, the one with the most headings that we know."""
-    filled = islice(((n, line) for n, line in enumerate(lines, 1) if line.strip(_BLANK)), _HEADER_WITHIN)
+    filled = islice(((n, line) for n, line in enumerate(lines, 1) if not _is_blank(line)), _HEADER_WITHIN)
     candidates, first_row = [], ""
     for number, line in filled:
         if "://" in line and not line.startswith("#"):
@@ -124,6 +123,10 @@ def _from_table(lines: list[str], header: _Header) -> Haul:
         haul.drafts.append(_from_row(named, header.line + rows.line_num))
     haul.losses += [Loss(column, "it is no key that a table can set") for column in unread]
     return haul
+
+
+def _is_blank(line: str) -> bool:
+    return bool(re.fullmatch(r'[\s,;|"]*', line))
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -175,15 +178,14 @@ def _draft(url: str, title: str, line: int) -> Draft:
 def _from_lines(lines: list[str]) -> Haul:
     """One URL a line. Words after a space are tags; other cells of a row are its name, then tags."""
     haul = Haul("a list of URLs")
-    content = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip(_BLANK)]
+    content = [(number, line.strip()) for number, line in enumerate(lines, 1) if not _is_blank(line)]
     content = [(number, _BULLET.sub("", line)) for number, line in content if not line.startswith("#")]
     delimiter = _delimiter([line for _, line in content])
     for number, line in content:
         if delimiter:
             cells = list(filter(None, _cells(line, delimiter)))
-            url = next((cell for cell in cells if "://" in cell), "") or next(
-                filter(_ADDRESS.match, cells), ""
-            )
+            addresses = [cell for cell in cells if "://" in cell] or filter(_ADDRESS.match, cells)
+            url = next(iter(addresses), "")
             title, *tags = [cell for cell in cells if cell != url] or [""]
         else:
             url, *rest = line.split(maxsplit=1)

@@ -37,7 +37,7 @@ def test_a_table_however_it_is_saved(take, text, encoding):
     assert seen(take(text.encode(encoding))) == [("One", ONE, ()), ("Two", TWO, ())]
 
 
-@pytest.mark.parametrize("header", ["", "URL\n", "# mine\n\n"])
+@pytest.mark.parametrize("header", ["", "URL\n", "# mine\n\n", "\xa0\n\u3000\n"])
 def test_a_plain_list(take, header):
     done = take(
         f"{header}{ONE}\n\n- {TWO} Food, drink  # why\nc.org/x\nsee also the rest\nftp://d.org\n{ONE}\n"

@@ -24,6 +24,7 @@ _WHY_NOT = {
         "ignore_connection_errors ignore_http_error_codes ignore_timeout_errors ignore_too_many_redirects "
         "ignore_incomplete_reads empty_as_transient": f"not needed: {_FAILURES}",
         "compared_versions": "not needed: Lookout learns what goes back and forth",
+        "ignore_cached no_conditional_request": "Lookout always asks whether the page has changed",
         "differ contextlines is_markdown markdown_padded_tables monospace": "diffs are word by word",
         "timeout": "one `timeout` in [settings] holds for all watches",
         "ssl_no_verify ignore_https_errors": "certificates are always checked; see `ca_file`",
