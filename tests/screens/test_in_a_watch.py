@@ -38,6 +38,11 @@ def test_a_wall_that_stays_never_becomes_the_baseline(watcher, title):
     assert watcher.kinds(pricing(), *[wall] * 4, pricing()) == [[], [], [], ["failing"], [], ["recovered"]]
 
 
+def test_a_page_that_loses_its_owner_for_good_says_so_when_it_is_taken_as_a_rewrite(watcher):
+    watcher.configure('owner = "Pro plan"')
+    assert watcher.kinds(pricing(), *[STRANGER] * 4) == [[], [], [], ["site", "change"], []]
+
+
 def test_a_healthy_single_page_app_costs_no_probe(watcher, site):
     site["*"] = pricing()
     assert watcher.kinds(pricing(), pricing(59, "<p>Teams: coming soon</p>")) == [[], ["change"]]
