@@ -218,3 +218,8 @@ def test_a_limit_needs_no_selector_where_there_is_one_figure(form):
 def test_a_button_that_is_switched_off_and_on_again_is_a_restock():
     off = shop(offer="<button disabled>Add to cart</button>")
     assert list(map(bool, watching(back_in_stock=True).told(off, shop(), off, shop()))) == [False, True] * 2
+
+
+def test_a_run_of_digits_too_long_to_be_a_number_is_no_crash():
+    value = json.dumps({"level": f"x.50{'9' * 30} at {'9' * 30}"})
+    assert watching(price_below=FIFTY)(value).status == "baseline"

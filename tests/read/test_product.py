@@ -213,3 +213,8 @@ def test_the_schema_org_samples(suites):
 @pytest.mark.parametrize("name", ["unavailable", "notAvailable", "not_in_stock"])
 def test_a_field_that_denies_stock_does_not_affirm_it(name):
     assert page_of(json.dumps({"price": 49, name: True})).product.in_stock is None
+
+
+def test_selected_strings_may_hold_a_price_that_is_struck_out_elsewhere():
+    html = "<del>$9</del><table><tr><td>$9<td>$12</table>"
+    assert product_of(html, select="//td/text()").price == 9

@@ -33,8 +33,10 @@ def lone_number(page: Page) -> Decimal | None:
     numbers = amounts_in(value)
     if len(numbers) != 1:
         return None
-    amount = numbers[0].amount if page.kind == "html" else readings_of(value[numbers[0].start :])[0]
-    return -amount if value[: numbers[0].start] in ("-", "−") else amount
+    (number,) = numbers
+    in_data = [] if page.kind == "html" else readings_of(value[number.start : number.end])
+    amount = in_data[0] if in_data else number.amount
+    return -amount if value[: number.start] in ("-", "−") else amount
 
 
 def value_of(block: Block) -> str:

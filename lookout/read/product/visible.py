@@ -213,8 +213,8 @@ def _may_be_a_unit(tag: Tag, rivals: list[Tag]) -> bool:
 
 
 def _is_in(element: Any, block: Block) -> bool:
-    holder = element if element.tag == block.tag else next(element.iterancestors(block.tag), element)
-    return _text_of(holder) == block.text
+    holder = next((each for each in (element, *element.iterancestors()) if each.tag == block.tag), None)
+    return holder is not None and _text_of(holder) == block.text
 
 
 def _text_of(element: Any) -> str:
