@@ -5,15 +5,18 @@ takes another job's place nor keeps the process from ending.
 """
 
 import asyncio
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 _Job = tuple[Callable[..., Any], tuple[Any, ...], asyncio.Future[Any]]
 
+_M_ARENA_MAX = -8
 _idle: list[SimpleQueue[_Job]] = []
 
 
@@ -23,10 +26,21 @@ def in_thread(function: Callable[..., T], *args: Any) -> asyncio.Future[T]:
     try:
         inbox = _idle.pop()
     except IndexError:
+        _share_one_heap()
         inbox = SimpleQueue()
         threading.Thread(target=_serve, args=(inbox,), name="lookout-worker", daemon=True).start()
     inbox.put((function, args, future))
     return future
+
+
+@cache
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each keeps room for the largest page that it ever parsed."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):  # another C library
+            import ctypes
+
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _serve(inbox: SimpleQueue[_Job]) -> None:

@@ -20,7 +20,7 @@ from lookout.model.detection import Edit
 from lookout.model.fetching import Cause, Clock, Failure, Fetched
 from lookout.model.screening import GuestPolicy, Need
 from lookout.model.settings import Config
-from lookout.model.state import Status
+from lookout.model.state import Outcome, Snapshot, Status
 from lookout.model.watch import Watch
 from lookout.store import Store, snapshots, watches
 from lookout.store.recording import Finding
@@ -186,11 +186,24 @@ class Checker:
             watch.url,
             now,
             due_at,
-            outcome,
+            _without_bodies(outcome),
             before_id,
             packed,
             self._route(watch),
         )
+
+
+def _without_bodies(outcome: Outcome) -> Outcome:
+    """Hundreds of outcomes may wait for the disk. Their pages are packed already, or stored."""
+
+    def bare(snapshot: Snapshot | None) -> Snapshot | None:
+        return snapshot and replace(snapshot, body=bytes)
+
+    if outcome.snapshot is None:
+        return outcome
+    state = outcome.state
+    state = replace(state, seen=bare(state.seen), told=bare(state.told), former=bare(state.former))
+    return replace(outcome, state=state, snapshot=bare(outcome.snapshot))
 
 
 def _too_slow() -> Failure:

@@ -126,7 +126,8 @@ def diff_command(name: str, checks: tuple[int, ...], as_json: bool) -> None:
     title = " to ".join(f"check {check.id} ({local_time(check.at)})" for check in found)
     out.print(Text.assemble((one_line(found[-1].watch), "bold"), ", ", title))
     news, held = [edit for edit in edits if edit.is_news], [edit for edit in edits if not edit.is_news]
-    for heading, group in (("Told" if len(found) == 1 else "Different", news), ("Held back", held)):
+    was_told = len(found) == 1 and found[0].status != "imported"
+    for heading, group in (("Told" if was_told else "Different", news), ("Held back", held)):
         if group:
             out.print(Text(f"  {heading}: {plural(len(group), 'edit')}", "cyan"))
         for edit in group:
