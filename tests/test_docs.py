@@ -1,0 +1,52 @@
+"""The manual covers every command and option, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from lookout.cli import cli
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("[bc]*/README.md")]
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def commands_in(group, prefix=""):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from commands_in(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name, command
+
+
+def test_each_command_has_a_row_with_exactly_its_options():
+    reference = text_of(ROOT / "docs/commands.md").splitlines()
+    for name, command in commands_in(cli):
+        row = next((line for line in reference if re.match(rf"\| `{name}[ `]", line)), None)
+        assert row, name
+        spellings = (each for param in command.params for each in (*param.opts, *param.secondary_opts))
+        options = {each for each in spellings if each.startswith("--")}
+        assert set(re.findall(r"--[a-z][a-z-]*", row)) == options, name
+
+
+def test_the_readme_lists_every_page():
+    readme = text_of(ROOT / "README.md")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_a_file_and_a_heading(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", text_of(page), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
