@@ -91,12 +91,13 @@ def _set_aside(judged: list[Judged], old: Rows, new: Rows) -> None:
     renamed_rows = {(item.rows, item.block.group) for item in renamed if item.block.group}
     renamed_blocks = {(item.rows, item.index + step) for item in renamed for step in (-1, 1)}
     for item in news:
-        roles = [
-            parts.role(index)
-            for parts, index in ((new_parts, item.change.new), (old_parts, item.change.old))
-            if index is not None
-        ]
-        item.role = CONTENT if CONTENT in roles else roles[0]
+        item.role = (old_parts if item.change.new is None else new_parts).role(item.index)
+        if (
+            item.role != CONTENT
+            and item.change.old is not None
+            and old_parts.role(item.change.old) == CONTENT
+        ):
+            item.role = CONTENT
         row, place = (item.rows, item.block.group), (item.rows, item.index)
         is_renamed = row in renamed_rows or place in renamed_blocks
         is_value = bool(item.places) and not is_renamed

@@ -18,6 +18,7 @@ from lookout.model.detection import Comparison, Edit, Verdict
 from lookout.model.page import Block, Page
 
 LONE_VALUE = 40  # characters
+MOST_IN_DOUBT = 500  # edits; more are no accident, and a second look would double the work
 
 
 def compare_pages(comparison: Comparison) -> Verdict:
@@ -38,7 +39,7 @@ def compare_pages(comparison: Comparison) -> Verdict:
 
     insisted, wordless = _always(seen, new), wordless_edits(old_blocks, new_blocks)
     edits = sorted([*insisted, *edits_of(judged), *wordless], key=lambda edit: not edit.is_news)
-    is_in_doubt = not insisted and any(edit.is_news for edit in edits)
+    is_in_doubt = not insisted and 0 < sum(edit.is_news for edit in edits) <= MOST_IN_DOUBT
     return Verdict(edits, history.learn(judged, proven), wants_second_fetch=is_in_doubt)
 
 

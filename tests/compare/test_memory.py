@@ -165,3 +165,10 @@ def test_a_restless_line_does_not_cover_for_the_one_below_it():
 def test_a_figure_that_moves_only_now_and_then_is_always_told():
     watcher = Watcher(line("Katselukerrat 1000"), every=timedelta(days=7))
     assert all(told(watcher, [line(f"Katselukerrat {count}") for count in range(1001, 1008)]))
+
+
+def test_hundreds_of_edits_are_told_without_a_second_fetch():
+    def page(depth):
+        return shop("".join(f"<p>Berth {chr(0x4E00 + row)} is {depth} deep</p>" for row in range(501)))
+
+    assert len(Watcher(page(2)).check(page(3), again=page(4)).edits) == 501
