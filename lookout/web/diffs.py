@@ -29,7 +29,7 @@ _REASONS = {
 
 def runs(edit: Edit, brief: bool = False) -> list[tuple[Mark, str]]:
     """The edit's words. `brief` keeps only what is near a change."""
-    found = word_diff(edit.before, edit.after)
+    found = [piece for run in word_diff(edit.before, edit.after) for piece in _trimmed(*run)]
     if not brief:
         return found
     last = len(found) - 1
@@ -43,6 +43,15 @@ def runs(edit: Edit, brief: bool = False) -> list[tuple[Mark, str]]:
         for place, (mark, words) in enumerate(found[:MOST_BRIEF_RUNS])
     ]
     return kept if last < MOST_BRIEF_RUNS else [*kept, ("same", " …")]
+
+
+def _trimmed(mark: Mark, words: str) -> list[tuple[Mark, str]]:
+    """The spaces at either end of a change are left unmarked."""
+    if mark == "same" or words.isspace():
+        return [(mark, words)]
+    lead, core, trail = words.partition(words.strip())
+    pieces: list[tuple[Mark, str]] = [("same", lead), (mark, core), ("same", trail)]
+    return [piece for piece in pieces if piece[1]]
 
 
 def _elided(words: str, is_first: bool, is_last: bool) -> str:

@@ -70,7 +70,7 @@ def detectors(call: Call) -> Response:
         name: detector_path(name).stat().st_mtime_ns for name in (*bundled_detectors(), *in_use)
     }
     benchmark = call.site.kept(_Latest).of(_Benchmark(config.gate.corpus or bundled.CORPUS, files))
-    rows = [
+    rows: list[dict[str, Any]] = [
         score
         | {
             "shown": Path(score["name"]).name,

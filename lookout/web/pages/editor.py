@@ -73,7 +73,7 @@ def start(call: Call) -> Response:
     if watch is None:
         return _shown(call, was, was | {"url": call.query.get("url", "")})
     reply = call.site.kept(_Replies).stored(call, watch)
-    return _shown(call, was, was, reply and Picker(reply, watch))
+    return _shown(call, was, was, Picker(reply, watch) if reply else None)
 
 
 def submit(call: Call) -> Response:

@@ -45,6 +45,8 @@ addEventListener("popstate", () => location.hash || location.reload());
 addEventListener("pageshow", () => all("[aria-busy]").forEach((each) => each.removeAttribute("aria-busy")));
 
 document.addEventListener("click", (event) => {
+  // After the first click, the next alert's button stands under the pointer.
+  if (event.detail > 1 && event.target.matches("[data-item] button")) event.preventDefault();
   if (!event.target.matches(".dismiss")) return;
   event.preventDefault();
   event.target.closest(".note").remove();
@@ -68,7 +70,7 @@ document.addEventListener("keydown", (event) => {
     search ? search.focus() : location.assign("/watches");
   } else if (key === "Escape") {
     document.querySelector(".note")?.remove();
-  } else if (/^[a-z]$/.test(key)) {
+  } else if (/^[a-z]$/.test(key) && !event.repeat) {
     item?.querySelector(`[data-key="${key}"]`)?.click();
   }
 });
