@@ -9,8 +9,9 @@ from types import ModuleType
 
 from lookout import bundled
 from lookout.errors import ConfigError
-from lookout.model.detection import Detector
+from lookout.model.detection import Detector, Frugal
 from lookout.model.state import digest_of
+from lookout.model.watch import DEFAULT_DETECTOR
 from lookout.text import did_you_mean
 
 _loading = threading.Lock()
@@ -40,7 +41,8 @@ def load_detector(detector: str) -> Detector:
     path = detector_path(detector)
     source = path.read_bytes()
     with _loading:
-        return _run(path, source)
+        detect = _run(path, source)
+    return Frugal(detect) if detector == DEFAULT_DETECTOR else detect
 
 
 @cache

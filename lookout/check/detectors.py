@@ -6,9 +6,9 @@ from functools import cache
 
 from lookout.bench.gate import gate_holds
 from lookout.errors import ConfigError
-from lookout.model.detection import Comparison, Detector, Verdict
+from lookout.model.detection import Comparison, Detector, Frugal, Verdict
 from lookout.model.settings import Config
-from lookout.model.watch import Watch
+from lookout.model.watch import DEFAULT_DETECTOR, Watch
 from lookout.plugins import bundled_detectors, load_detector
 
 _load_bundled = cache(load_detector)
@@ -33,9 +33,11 @@ class Detectors:
         return cls(config, own, broken, gate_holds(sorted(gated), config.gate) if gated else {})
 
     def detector(self, watch: Watch) -> Detector:
-        def bundled(comparison: Comparison) -> Verdict:
+        def bundled(comparison: Comparison) -> Verdict:  # loaded only once a page has changed
             return _load_bundled(watch.detector)(comparison)
 
+        if watch.detector == DEFAULT_DETECTOR:
+            return Frugal(bundled)
         return self.own.get(watch.detector, bundled)
 
     def hold(self, watch: Watch) -> str | None:

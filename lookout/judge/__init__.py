@@ -15,7 +15,7 @@ from lookout.judge.screening import screen
 from lookout.judge.settings import keys_of, rebased
 from lookout.judge.verdicts import held, news_in
 from lookout.model.alert import AlertKind, Notice
-from lookout.model.detection import Edit
+from lookout.model.detection import Edit, Frugal
 from lookout.model.fetching import Cause, Failure, Fetched
 from lookout.model.page import Page, WrongPage
 from lookout.model.screening import Need, Screening
@@ -61,9 +61,11 @@ class _Check:
         state = self.stored
         if snapshot is state.seen:
             return self.succeeded(state, reply, None)
+        if state.seen is None or not isinstance(self.evidence.detect, Frugal):
+            return None
         from lookout.judge.tokens import has_only_new_tokens
 
-        if state.seen is None or not has_only_new_tokens(self.watch, state.seen, snapshot):
+        if not has_only_new_tokens(self.watch, state.seen, snapshot):
             return None
         after = replace(state, seen=snapshot, told=snapshot if state.told == state.seen else state.told)
         outcome = self.succeeded(after, reply, None)

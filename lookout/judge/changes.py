@@ -8,7 +8,7 @@ from lookout.judge.evidence import Evidence
 from lookout.judge.prices import with_product_edits
 from lookout.judge.reading import arrival, is_absent, page_of, snapshot_of
 from lookout.judge.verdicts import ask, held, news_in, taught
-from lookout.model.detection import Comparison, Edit, Verdict
+from lookout.model.detection import Comparison, Edit, Frugal, Verdict
 from lookout.model.fetching import Failure, Fetched
 from lookout.model.page import Page
 from lookout.model.screening import Need
@@ -78,7 +78,9 @@ def _detect(
     if is_absent(snapshot) or is_absent(seen):
         return Changes(state, (arrival(before, page, gone=is_absent(snapshot)),))
 
-    told = before if state.told in (None, seen) else page_of(state.told or seen, watch.rules, evidence.read)
+    told: Page | Failure = before
+    if state.told and state.told != seen and not isinstance(evidence.detect, Frugal):
+        told = page_of(state.told, watch.rules, evidence.read)
     if {page.kind, before.kind} in _BROKEN_DATA:
         # Values named by path cannot be set against raw text, so both are compared as text.
         as_text = replace(watch.rules, kind="text", select=(), remove=(), always=())

@@ -7,7 +7,7 @@ page is read as usual. What it lets pass must be ignored by the reader, the prod
 import re
 
 from lookout.model.state import Snapshot
-from lookout.model.watch import DEFAULT_DETECTOR, Watch
+from lookout.model.watch import Watch
 
 MOST_PLACES = 200
 LONGEST_STRETCH = 20_000  # bytes, from the first to the last new token in one script or tag
@@ -65,8 +65,7 @@ _UNREAD = {
 def has_only_new_tokens(watch: Watch, seen: Snapshot, new: Snapshot) -> bool:
     rules = watch.rules
     return (
-        watch.detector == DEFAULT_DETECTOR
-        and "guests" not in watch.screens
+        "guests" not in watch.screens
         # A selector can pick any attribute, or turn on one.
         and not (rules.select or rules.remove or rules.always or rules.kind or rules.encoding)
         and (seen.url, seen.status, seen.content_type) == (new.url, new.status, new.content_type)

@@ -55,6 +55,16 @@ Detector = Callable[[Comparison], Verdict]
 
 
 @dataclass(frozen=True, slots=True)
+class Frugal:
+    """A detector known to look at neither the markup nor the page last told, so the judge may skip both."""
+
+    detect: Detector
+
+    def __call__(self, comparison: Comparison) -> Verdict:
+        return self.detect(comparison)
+
+
+@dataclass(frozen=True, slots=True)
 class Lesson:
     """The user's word on one kind of edit at one spot."""
 

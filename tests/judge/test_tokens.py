@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lookout.bench.replay import judge_recorded
+from lookout.bench.replay import judge_recorded, replay
 from lookout.judge import Evidence, tokens
 from lookout.model.fetching import Fetched
 from lookout.model.state import WatchState
@@ -146,6 +146,13 @@ def test_a_change_that_anything_reads_is_read(piece):
 def test_other_detectors_and_selectors_see_the_token(watch):
     outcome, _ = second_check(page(UNREAD[:1], "49"), page(UNREAD[:1], "59"), watch)
     assert outcome.status == "changed"
+
+
+def test_a_replay_gives_the_shortcut_to_the_default_detector_alone():
+    detectors = {name: load_detector(name) for name in ("adaptive", "raw-hash")}
+    fetches = [(Fetched(URL, page(UNREAD[:1], token)), NOW) for token in ("49", "59")]
+    *_, outcomes = replay(WATCH, detectors, fetches)
+    assert [outcome.status for outcome in outcomes.values()] == ["unchanged", "changed"]
 
 
 token = st.from_regex(r"\d{1,4}|[\da-f]{8}|[\w+/=-]{20}|-{0,2}\d-{0,2}", fullmatch=True)
