@@ -173,15 +173,16 @@ def test_a_widget_needs_its_host_and_a_pixel_does_not(render, shared_fetch, site
     outside["/widget.js"] = script("slot.innerHTML = '<label>Your name <input></label>'")
     outside["/button.js"] = script("buy.addEventListener('click', () => {})")
     outside["/pixel.png"] = picture(1)
-    hosts = ["widget.localhost", "button.localhost", "pixel.localhost", "absent.localhost"]
-    widget, button, pixel, _ = (f"http://{host}:{outside.port}" for host in hosts)
+    outside["/down.js"] = Reply("", status=503)
+    hosts = ["widget.localhost", "button.localhost", "pixel.localhost", "absent.localhost", "down.localhost"]
+    widget, button, pixel, _, down = (f"http://{host}:{outside.port}" for host in hosts)
     site["/"] = lambda _: (
         f"""<p>{os.urandom(8).hex()}</p><div id="slot"></div><button id="buy">Buy</button>
         <script src="{widget}/widget.js"></script><script src="{button}/button.js"></script>
-        <img src="{pixel}/pixel.png" width="20" height="20">"""
+        <script src="{down}/down.js"></script><img src="{pixel}/pixel.png" width="20" height="20">"""
     )
     results = shared_fetch.run(shared_fetch.fetcher.experiment(shared_fetch.watch(site.url()), hosts))
-    assert [results[host].material for host in hosts] == [True, True, False, False]
+    assert [results[host].material for host in hosts] == [True, True, False, False, None]
     assert "Your name" in results["widget.localhost"].detail
     assert 'control "Buy"' in results["button.localhost"].detail
 

@@ -7,7 +7,7 @@ from lookout.model.fetching import Cause
 
 
 def showing(*sights, **more):
-    return Rendering(Counter(sights), hosts=frozenset({"guest.test"}), **more)
+    return Rendering(Counter(sights), hosts={"guest.test": True}, **more)
 
 
 def outcome(*renderings):
@@ -36,6 +36,10 @@ def test_a_loss_must_happen_twice():
 
 def test_a_rendering_that_fails_proves_nothing():
     assert outcome(showing("x"), FetchError(Cause.HTTP, "answered 500"))[0] is None
+
+
+def test_a_host_that_serves_nothing_in_the_control_cannot_be_tested():
+    assert outcome(Rendering(Counter("x"), hosts={"guest.test": False})) == (None, [None])
 
 
 def test_a_selector_that_never_appears_is_a_loss():

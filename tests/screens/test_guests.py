@@ -38,6 +38,18 @@ def test_an_embedded_form_is_sanctioned_and_is_load_bearing_too():
     assert ruled(FORM, experiments=experiments).ruling == "load-bearing"
 
 
+@pytest.mark.parametrize("listed", ["bücher.example", "cdn.bücher.example:8443", "xn--bcher-kva.example."])
+def test_a_sanctioned_host_counts_however_it_is_spelled(listed):
+    markup = '<img src="https://cdn.bücher.example:8443/a.png">'
+    assert ruled(markup, GuestPolicy(sanctioned=(listed,))).ruling == "sanctioned"
+
+
+def test_hosts_that_could_not_be_tested_do_not_cost_the_rest_their_turn():
+    watched, page = Watched("guests"), LIVE + "".join(f'<img src="//h{n}.test/">' for n in range(11))
+    watched.sees(page, experiments=dict.fromkeys(watched.sees(page).experiments, Experiment(None, "down")))
+    assert watched.sees(page) == Need(experiments=("h10.test",))
+
+
 def test_the_e_mail_decoder_is_handled_until_its_host_serves_anything_else():
     watched = Watched("guests")
     assert watched.sees(LIVE + DECODER, experiments={}).notices == ()

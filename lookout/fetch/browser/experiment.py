@@ -17,7 +17,7 @@ CASCADE = 2  # requests to other hosts that must fail as well
 class Rendering:
     sights: Counter[str] = field(default_factory=Counter)
     outcomes: Mapping[str, bool] = field(default_factory=dict)  # whether each request was answered
-    hosts: frozenset[str] = frozenset()
+    hosts: Mapping[str, bool] = field(default_factory=dict)  # whether each that was asked served anything
     stuck_at: str = ""  # the step or selector that the page never satisfied
 
 
@@ -39,10 +39,12 @@ async def run_experiments(render: Render, hosts: Sequence[str]) -> dict[str, Exp
             results[host] = Experiment(None, f"without it the page {error.failure.message}")
 
     for host in hosts:
-        if host in controls[0].hosts:
-            await try_without(host)
-        else:
+        if host not in controls[0].hosts:
             results[host] = Experiment(False, "the page did not ask it for anything")
+        elif not controls[0].hosts[host]:  # the control lacks it too, so blocking it would show nothing
+            results[host] = Experiment(None, "nothing was loaded from it even when it was not blocked")
+        else:
+            await try_without(host)
     if trials:
         controls.append(await render(None))
     # A loss may be chance, as when a page shows one of a few quotations. It must happen twice.

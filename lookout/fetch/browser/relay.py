@@ -50,7 +50,7 @@ class Relay:
         self.error: FetchError | StoreError | None = None  # why the tab could not go where it was led
         self.on_error: Callable[[], None] = lambda: None
         self.outcomes: dict[str, bool] = {}  # for each host and path, whether it was loaded
-        self.hosts: set[str] = set()
+        self.hosts: dict[str, bool] = {}  # for each host that was asked, whether it served anything
         self.navigating = 0
         self.busy_at = asyncio.get_running_loop().time()
         self._visit = visit
@@ -161,7 +161,8 @@ class Relay:
             return None
         self._requested[event["request"]["url"]] = None
         spellings = (url.host, url.raw_host.decode())
-        self.hosts.update(spellings)
+        for host in spellings:
+            self.hosts.setdefault(host, False)
         if event["resourceType"] in _ENDLESS or self._blocked_host in spellings:
             return None
         place = url.netloc.decode() + url.path
@@ -171,7 +172,9 @@ class Relay:
             except FetchError:
                 self.outcomes[place] = False
                 raise
-        self.outcomes[place] = reply.status < 400
+        self.outcomes[place] = served = reply.status < 400
+        for host in spellings:
+            self.hosts[host] |= served
         return reply
 
     async def _send(self, event: dict[str, Any], hop: Hop) -> Reply:

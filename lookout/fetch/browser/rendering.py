@@ -27,9 +27,7 @@ async def observe(chromium: Chromium, visit: Visit, session: Any, blocked_host: 
         try:
             async with open_tab(profile, visit, blocked_host) as tab:
                 await tab.load()
-                return Rendering(
-                    Counter(await tab.sights()), dict(tab.relay.outcomes), frozenset(tab.relay.hosts)
-                )
+                return Rendering(Counter(await tab.sights()), dict(tab.relay.outcomes), dict(tab.relay.hosts))
         except FetchError as error:
             if blocked_host and tab and tab.waiting_for and error.failure.cause is Cause.TIMEOUT:
                 return Rendering(stuck_at=tab.waiting_for)

@@ -46,7 +46,7 @@ def screen(screening: Screening) -> Screened | Need:
         if untested and screening.experiments is None:
             return Need(experiments=untested[:MOST_EXPERIMENTS])
         experiments = dict(screening.experiments or {})
-        if any(each.material is not None for each in experiments.values()):
+        if experiments:
             experiments |= dict.fromkeys(untested[MOST_EXPERIMENTS:], Experiment(None, _LATER))
         present = sorted(each.host for each in sightings)
         guests = _with_sightings(known, sightings, policy, experiments, screening.now)

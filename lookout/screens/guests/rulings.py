@@ -7,12 +7,13 @@ from typing import Any
 
 from lookout.model.fetching import Experiment
 from lookout.model.screening import GuestPolicy, GuestRuling
-from lookout.screens.domains import covers
+from lookout.screens.domains import covers, host_of
 from lookout.screens.guests.sightings import MOST_PATHS, Sighting
 
 ALLOWED, DENIED = "allowed", "denied"
 SANCTIONED, LOAD_BEARING, HANDLED, FLAGGED = "sanctioned", "load-bearing", "handled", "flagged"
 NOT_RUN = "not run"
+NO_BROWSER = f"{NOT_RUN}: no browser"
 
 # What Lookout does itself: a path, and the reason. A host is handled only if it is asked for nothing else.
 HANDLED_PATHS = (
@@ -47,8 +48,9 @@ def standing_ruling(host: str, policy: GuestPolicy) -> tuple[str, str] | None:
     """The ruling and its reason by the first two steps, which need nothing but the host's name."""
     if ruled := persons_ruling(host, policy):
         return ALLOWED if ruled.allowed else DENIED, ruled.reason
-    if listed := next((pattern for pattern in policy.sanctioned if covers(pattern, host)), None):
-        return SANCTIONED, f"{listed} is in sanctioned_hosts"
+    for listed in policy.sanctioned:
+        if covers(host_of(f"//{listed}") or listed, host):  # it may be written with a port, or in Unicode
+            return SANCTIONED, f"{listed} is in sanctioned_hosts"
     return None
 
 
@@ -64,9 +66,7 @@ def rule(sighting: Sighting, policy: GuestPolicy, experiment: Experiment | None)
     if experiment and experiment.material:
         return ruled(LOAD_BEARING, experiment.detail)
     was_run = experiment is not None and experiment.material is not None
-    steps[LOAD_BEARING] = (
-        f"{'no' if was_run else NOT_RUN}: {experiment.detail if experiment else 'no browser'}"
-    )
+    steps[LOAD_BEARING] = f"{'no' if was_run else NOT_RUN}: {experiment.detail}" if experiment else NO_BROWSER
     if reason := handled_reason(sighting):
         return ruled(HANDLED, reason)
     steps[HANDLED] = "no"
