@@ -50,7 +50,7 @@ def list_command(watch: str | None, as_json: bool) -> None:
 def _print_rows(rows: list[dict[str, Any]]) -> None:
     from rich.text import Text
 
-    from lookout.cli.scan import styled, table_with
+    from lookout.cli.scan_report import styled, table_with
 
     table = table_with("Watch", "Host", "Ruling", "Why")
     for row in rows:

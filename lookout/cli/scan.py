@@ -10,31 +10,23 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from lookout.cli.common import console, json_option, load_config, print_json, progress, say
+from lookout.cli.common import json_option, load_config, print_json, progress
 from lookout.cli.preview import is_file, ledger_of, watch_of
 from lookout.config.urls import normalise_url
 from lookout.config.variables import literal
 from lookout.errors import LookoutError, UsageError
 from lookout.model.screening import GuestPolicy
-from lookout.scan.lists import survey
 from lookout.scan.names import HostNames
 from lookout.scan.report import NOT_READ, Report
 from lookout.scan.scanner import Scanner
+from lookout.scan.survey import survey
 from lookout.screens.hidden.findings import SEVERITIES
-from lookout.text import inert, plural
 
 if TYPE_CHECKING:
     from lookout.model.settings import Config
     from lookout.model.watch import Watch
 
 LARGEST_INPUT = 200_000_000  # bytes; a HAR file holds every reply of its page
-_STYLES = {
-    **dict.fromkeys(("high", "dead", "parked", "placeholder", "denied", "failed"), "red"),
-    **dict.fromkeys(
-        ("serves-the-claim", "catch-all", "allowed", "sanctioned", "load-bearing", "handled"), "green"
-    ),
-    **dict.fromkeys(("info", "unknown"), "dim"),
-}
 
 
 @click.command("scan")
@@ -62,15 +54,18 @@ def scan_command(
     names = HostNames(config.host_names)
     reports, is_list = _scan(targets or ("-",), config, **options)
     pages = [report.to_json(names) for report in reports]
-    if is_list:
-        summary = survey(reports, seed)
-        (print_json if as_json else _print_list)({"pages": pages, **summary})
-    elif pages[0]["error"]:
+    if not is_list and pages[0]["error"]:
         raise LookoutError(f"{pages[0]['source']} could not be scanned: {pages[0]['error']}")
-    elif as_json:
-        print_json(pages[0])
+    result = {"pages": pages, **survey(reports, seed)} if is_list else pages[0]
+    if as_json:
+        print_json(result)
     else:
-        _print_page(pages[0], was_read=reports[0].site is not NOT_READ)
+        from lookout.cli.scan_report import print_list, print_page
+
+        if is_list:
+            print_list(result)
+        else:
+            print_page(result, was_read=reports[0].site is not NOT_READ)
     if fail_on and any(_fails(page, fail_on) for page in pages):
         click.get_current_context().exit(1)
 
@@ -143,94 +138,3 @@ def _fails(page: dict[str, Any], bar: str) -> bool:
     """A page that could not be read has not passed."""
     severities = (each["severity"] for each in (*page["findings"], *page["info"]))
     return bool(page["error"]) or any(SEVERITIES.index(each) >= SEVERITIES.index(bar) for each in severities)
-
-
-def styled(word: str) -> Any:
-    """A state, severity or ruling, in its colour."""
-    from rich.text import Text
-
-    return Text(word, _STYLES.get(word, "yellow"))
-
-
-def table_with(*headings: str) -> Any:
-    from rich.table import Table
-
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for heading in headings:
-        table.add_column(heading, overflow="fold")
-    return table
-
-
-def _print_readings(page: dict[str, Any]) -> None:
-    from rich.padding import Padding
-    from rich.text import Text
-
-    out, site = console(), page["site"]
-    out.print(Text.assemble(("Site: ", "bold"), styled(site["state"])))
-    out.print(
-        Text.assemble("  by phrases ", styled(site["phrases"]), ", by structure ", styled(site["structure"]))
-    )
-    for reason in site["evidence"]:
-        out.print(Padding(Text(reason, "dim"), (0, 0, 0, 2), expand=False))
-    out.print(Text.assemble(("Hidden: ", "bold"), plural(len(page["findings"]), "finding")))
-    _print_findings([*page["findings"], *page["info"]])
-
-
-def _print_page(page: dict[str, Any], *, was_read: bool) -> None:
-    from rich.padding import Padding
-    from rich.text import Text
-
-    if was_read:  # "0 findings" would say that something had been looked for
-        _print_readings(page)
-    out = console()
-    out.print(Text.assemble(("Guests: ", "bold"), plural(len(page["hosts"]), "outside host")))
-    if page["hosts"]:
-        table = table_with("Host", "Ruling", "First request")
-        for host in page["hosts"]:
-            name = f" ({host['name']})" if host["name"] else ""
-            detail = host["path"] if host["ruling"] == "flagged" else f"{host['path']}: {host['reason']}"
-            table.add_row(Text(host["host"] + name), styled(host["ruling"]), Text(detail))
-        out.print(Padding(table, (0, 0, 0, 2), expand=False))
-    untested = sum(host["steps"].get("load-bearing", "").startswith("not run") for host in page["hosts"])
-    notes = [f"{plural(untested, 'host')} not tested; that takes a URL and --browser."] if untested else []
-    for note in (*page["notes"], *notes):
-        say(f"Note: {note}")
-
-
-def _print_findings(findings: Sequence[dict[str, Any]]) -> None:
-    from rich.padding import Padding
-    from rich.text import Text
-
-    for each in findings:
-        line = f"line {each['line']}" if each["line"] else None
-        facts = filter(None, (each["kind"], each["region"], each["mechanism"] or each["visibility"], line))
-        console().print(Text.assemble("  ", styled(each["severity"]), "  ", (", ".join(facts), "dim")))
-        console().print(Padding(Text(f"“{each['text']}”"), (0, 0, 0, 4), expand=False))
-
-
-def _print_list(result: dict[str, Any]) -> None:
-    from rich.text import Text
-
-    out, table = console(), table_with("Site", "By phrases", "By structure", "Findings", "Hosts")
-    for page in result["pages"]:
-        readings = (
-            ("failed", "failed") if page["error"] else (page["site"]["phrases"], page["site"]["structure"])
-        )
-        sizes = ("" if page["error"] else str(len(page[key])) for key in ("findings", "hosts"))
-        table.add_row(Text(page["source"]), *map(styled, readings), *sizes)
-    out.print(table)
-    for page in result["pages"]:
-        if page["findings"]:
-            out.print(Text(f"\n{page['source']}", "bold"))
-            _print_findings(page["findings"])
-        if page["error"]:
-            say(f"{page['source']}: {page['error']}")
-    counts = result["counts"]
-    out.print(
-        f"\nMoved by both readings: {counts['both']}. By phrases only: {counts['phrases']}. "
-        f"By structure only: {counts['structure']}. By neither: {counts['neither']}. Failed:"
-        f" {counts['failed']}."
-    )
-    out.print(f"Control sample (seed {result['seed']}), to read yourself whatever the readings say:")
-    for source in result["control"]:
-        out.print(f"  {inert(source)}", soft_wrap=True)

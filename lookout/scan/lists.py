@@ -1,16 +1,11 @@
 """A list of sites: one address on a line, or a table with a `url` column and perhaps an `owner` column."""
 
 import csv
-import random
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from lookout.errors import UsageError
-from lookout.scan.report import Report
-from lookout.screens.site.readings import CONVICTIONS
 from lookout.text import shorten
 
 _ADDRESS = re.compile(
@@ -20,7 +15,6 @@ _ADDRESS = re.compile(
 _ADDRESS_COLUMNS = ("url", "urls", "address", "link", "domain", "website", "host", "site")
 _DELIMITERS = ",;\t|"
 HEADER_WITHIN = 10  # lines; an export may have a title above its header
-CONTROL_SIZE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,29 +61,3 @@ def _table(lines: list[tuple[int, str]]) -> Iterator[tuple[int, Listed]]:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-
-
-def survey(reports: Sequence[Report], seed: int) -> dict[str, Any]:
-    """How many sites each reading convicted, and a sample for a person to read whatever they said."""
-
-    def moved_by(report: Report) -> str:
-        if report.error:
-            return "failed"
-        phrases, structure = (state in CONVICTIONS for state in (report.site.phrases, report.site.structure))
-        return (
-            "both"
-            if phrases and structure
-            else "phrases"
-            if phrases
-            else "structure"
-            if structure
-            else "neither"
-        )
-
-    counts = Counter(map(moved_by, reports))
-    sources = sorted({report.source for report in reports})
-    return {
-        "counts": {name: counts[name] for name in ("both", "phrases", "structure", "neither", "failed")},
-        "seed": seed,
-        "control": random.Random(seed).sample(sources, min(CONTROL_SIZE, len(sources))),
-    }

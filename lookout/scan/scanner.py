@@ -58,10 +58,8 @@ class Scanner:
     ) -> list[Report]:
         from lookout.fetch import Fetcher
 
-        fetcher, room = (
-            Fetcher(self.manners, ledger, system_clock),
-            asyncio.Semaphore(self.manners.concurrency),
-        )
+        fetcher = Fetcher(self.manners, ledger, system_clock)
+        room = asyncio.Semaphore(self.manners.concurrency)
 
         async def scan(watch: Watch) -> Report:
             reply = await fetcher.fetch(watch, urgent=True)
