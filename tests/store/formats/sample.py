@@ -19,6 +19,7 @@ LATEST = len(STEPS) + 1
 LAST_PRICE = 69
 # The loopback site acts as a proxy, so that the stored addresses do not depend on its port.
 SHOP = "http://shop.localhost"
+SETTINGS = 'desktop = false\nbrowser_path = "none"\nfailures_before_alert = 1\ntimezone = "UTC"'
 TABLES = f"""
 [defaults]
 gate = false
@@ -43,7 +44,7 @@ TERMS = "<h1>Terms</h1><p>Returns are free for 30 days.</p>"
 
 def configure(lookout, site, more=""):
     lookout.path.with_name("lookout.env").write_text(f"SITE={site.origin}\n")
-    lookout.configure(TABLES + more, 'desktop = false\nfailures_before_alert = 1\ntimezone = "UTC"')
+    lookout.configure(TABLES + more, SETTINGS)
 
 
 def sell_at(site, price, views=100):
