@@ -1,7 +1,5 @@
-"""What a watch remembers between fetches: its cookies, or its browser's session."""
+"""The cookies that sites set, for a fetch without a browser."""
 
-import hashlib
-import json
 import time
 from email.message import Message
 from http.client import HTTPResponse
@@ -13,7 +11,6 @@ from urllib.response import addinfourl
 
 from lookout.fetch.stack import httpx
 from lookout.fetch.wire import Reply
-from lookout.model.watch import Request
 
 MOST_COOKIES = 100
 LONGEST_COOKIE = 4096
@@ -25,32 +22,6 @@ _FIELDS = (
     *("version", "name", "value", "port", "port_specified", "domain", "domain_specified"),
     *("domain_initial_dot", "path", "path_specified", "secure", "expires", "discard"),
 )
-
-
-def _owner(request: Request) -> str:
-    """A session belongs to the request that began it. With new credentials, it must not outvote them."""
-    parts = (
-        request.url,
-        request.headers,
-        request.cookies,
-        request.auth,
-        request.browser,
-        request.redirect_only,
-    )
-    return hashlib.sha256(json.dumps([parts, [step.value for step in request.steps]]).encode()).hexdigest()
-
-
-def pack_session(request: Request, state: Any) -> str:
-    return json.dumps({"owner": _owner(request), "state": state}, sort_keys=True)
-
-
-def unpack_session(request: Request, session: str | None) -> Any:
-    """The state that was packed, or None if there is none for this request."""
-    try:
-        stored = json.loads(session) if session else None
-        return stored["state"] if stored and stored["owner"] == _owner(request) else None
-    except (ValueError, KeyError, TypeError):
-        return None
 
 
 class Jar:

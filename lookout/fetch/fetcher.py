@@ -11,13 +11,14 @@ from lookout.fetch.addresses import Resolver, system_resolver
 from lookout.fetch.browser.chromium import Chromium
 from lookout.fetch.browser.experiment import Rendering, run_experiments
 from lookout.fetch.browser.rendering import fetch_rendered, observe
-from lookout.fetch.cookies import Jar, pack_session, unpack_session
+from lookout.fetch.cookies import Jar
 from lookout.fetch.failing import FetchError, conceal, deadline
 from lookout.fetch.hops import Credentials, web_url
 from lookout.fetch.pacing import Pacer, Ticket, Workers
 from lookout.fetch.permission import Permission
 from lookout.fetch.plain import fetch_plainly
 from lookout.fetch.records import Records
+from lookout.fetch.sessions import pack_session, unpack_session
 from lookout.fetch.stack import httpx
 from lookout.fetch.visit import Visit, asker_for
 from lookout.fetch.wire import Route, Wire, site_at

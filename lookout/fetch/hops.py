@@ -39,7 +39,7 @@ def _is_host(url: httpx.URL) -> bool:
     return bool(url.host) and b"%" not in url.raw_host
 
 
-def digest_of(url: httpx.URL) -> str:
+def url_digest(url: httpx.URL) -> str:
     return hashlib.sha256(url.scheme.encode() + url.netloc + url.raw_path).hexdigest()[:16]
 
 

@@ -6,11 +6,11 @@ from lookout.fetch.hops import (
     MOST_REDIRECTS,
     PLAIN_HEADERS,
     body_would_leave,
-    digest_of,
     location_of,
     redirect_target,
     too_many_redirects,
     type_of_body,
+    url_digest,
     web_url,
 )
 from lookout.fetch.stack import httpx
@@ -34,7 +34,7 @@ async def fetch_plainly(visit: Visit, jar: Jar, validators: Validators | None) -
     reading = Reading(statuses, visit.manners.max_size, visit.body_begins)
     for _ in range(MOST_REDIRECTS + 1):
         hop = _hop(visit, jar, url, method, body)
-        target = None if url is visit.url else digest_of(url)
+        target = None if url is visit.url else url_digest(url)
         conditions = _conditions(validators, target) if method == "GET" else {}
         hop.headers.update(conditions)
         reply = await visit.wire.send(hop, route, reading)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lookout.fetch.failing import conceal
-from lookout.fetch.hops import USER_AGENT, Credentials, digest_of
+from lookout.fetch.hops import USER_AGENT, Credentials, url_digest
 from lookout.fetch.pacing import Ticket
 from lookout.fetch.pauses import in_good_standing, refuse_if_paused
 from lookout.fetch.permission import Asker, Permission
@@ -67,7 +67,7 @@ class Visit:
         site = self.ticket.site if reply.url is self.url else site_at(reply.url)
         if failure is None and reply.status < 400 and in_good_standing(await self.records.get(site)):
             return
-        page = None if self.aside else digest_of(self.url)
+        page = None if self.aside else url_digest(self.url)
         await self.records.heed(site, reply, failure, page, self.ticket.force)
 
     def fetched(self, reply: Reply, validators: Validators = _NO_VALIDATORS) -> Fetched:
@@ -75,6 +75,6 @@ class Visit:
         return Fetched(self.shown(reply.url), reply.body, reply.status, content_type, validators)
 
     def shown(self, url: httpx.URL) -> str:
-        if not self.aside and (url is self.url or digest_of(url) == digest_of(self.url)):
+        if not self.aside and (url is self.url or url_digest(url) == url_digest(self.url)):
             return self.watch.url
         return conceal(str(url), self.watch.secrets)
