@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from lookout.compare.entries import compare_entries
 from lookout.compare.volatile import is_worth_a_second_look, why_volatile
-from lookout.model.detection import Comparison, Edit, Verdict
+from lookout.model.detection import VITAL_KINDS, Comparison, Edit, Verdict
 from lookout.model.page import Block, Page
 from lookout.text import shorten
 
@@ -44,13 +44,7 @@ def compare_records(comparison: Comparison) -> Verdict:
     edits, doubtful = [], False
     for old, now in pairs:
         edit = _edit(old, now, new.kind)
-        if (
-            old
-            and now
-            and not now.always
-            and len(new.blocks) > 1
-            and edit.kind not in ("price", "stock", "status")
-        ):
+        if old and now and not now.always and len(new.blocks) > 1 and edit.kind not in VITAL_KINDS:
             name, before, after = _change(old, now, new.kind)
             noise = why_volatile(name, before, after, comparison)
             if noise is None and is_worth_a_second_look(before, after):

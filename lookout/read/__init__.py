@@ -7,7 +7,7 @@ from lookout.model.fetching import Cause, Failure
 from lookout.model.page import Page, Product
 from lookout.model.state import Snapshot
 from lookout.model.watch import Rules
-from lookout.read.source import MalformedError, ReadError, Source
+from lookout.read.source import MalformedError, ReadError, Source, is_jsonpath
 
 __all__ = ["KINDS", "READER_VERSION", "read"]
 
@@ -59,7 +59,7 @@ def _opened(snapshot: Snapshot, rules: Rules) -> tuple[str, Source]:
         return kind, Source(url, body, content_type)
     text, encoding = decode(body, content_type, rules.encoding, snapshot.encoding)
     kind = kind or text_kind(text, content_type, url)
-    is_all_jsonpath = all(selector.lstrip().startswith("$") for selector in rules.select)
+    is_all_jsonpath = all(is_jsonpath(selector) for selector in rules.select)
     if kind == "html" and is_all_jsonpath and (rules.select or (not rules.kind and only_shows_json(text))):
         kind = "json"
     return kind, Source(url, body, content_type, text, encoding)

@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 from lookout.model.page import Block, Page
 from lookout.model.watch import Rules
 from lookout.read.records import abridged
-from lookout.read.source import MAX_BLOCKS, MalformedError, Source, too_many
+from lookout.read.source import MAX_BLOCKS, MalformedError, Source, is_jsonpath, too_many
 from lookout.read.text import one_line
 
 DELIMITERS = "\t;,|"
@@ -34,7 +34,7 @@ def read_csv(source: Source, rules: Rules) -> Page:
         raise too_many("rows")
     titles, header, rows = _parts(rows)
     page = Page(source.url, (), source.body, kind="csv", encoding=source.encoding)
-    if rules.select or any(each.lstrip().startswith("$") for each in (*rules.remove, *rules.always)):
+    if rules.select or any(is_jsonpath(each) for each in (*rules.remove, *rules.always)):
         from lookout.read.json import page_of_values
 
         table = [dict(_named(header, row)) if header else row for row in rows]

@@ -13,7 +13,15 @@ from lookout.model.page import Page
 from lookout.model.watch import Rules
 from lookout.read.records import IDENTITIES, Place, Records, abridged
 from lookout.read.sniff import json_start
-from lookout.read.source import MAX_DEPTH, MalformedError, NoMatchError, RuleError, Source, too_deep
+from lookout.read.source import (
+    MAX_DEPTH,
+    MalformedError,
+    NoMatchError,
+    RuleError,
+    Source,
+    is_jsonpath,
+    too_deep,
+)
 from lookout.read.text import one_line
 
 Steps = tuple[str | int, ...]
@@ -68,7 +76,7 @@ def lines_in_page(root: Any, selector: str) -> list[str]:
 
 
 def page_of_values(page: Page, documents: list[Any], rules: Rules, *, in_page: bool = False) -> Page:
-    if strange := [each for each in rules.select if not each.lstrip().startswith("$")]:
+    if strange := [each for each in rules.select if not is_jsonpath(each)]:
         raise RuleError(
             f"holds data, so `select` must be JSONPath, which starts with $; '{strange[0]}' is not"
         )
@@ -144,7 +152,7 @@ class _Flattener:
         self._removed, self._always = self._places(rules.remove), self._places(rules.always)
 
     def _places(self, selectors: tuple[str, ...]) -> set[Steps]:
-        paths = (each for each in selectors if each.lstrip().startswith("$"))
+        paths = (each for each in selectors if is_jsonpath(each))
         return {steps for each in paths for steps in _find(self._queries, each, self._document)[0]}
 
     def read(self, picks: list[tuple[list[Steps], bool]]) -> None:

@@ -71,9 +71,6 @@ class Patterns:
             at = max(at, end)
         return " ".join("".join([*kept, text[at:]]).split())
 
-    def found_in(self, text: str) -> bool:
-        return any(self.spans(pattern, text) for pattern in self._patterns)
-
     def spans(self, pattern: str, text: str) -> list[tuple[int, int]]:
         """Where the pattern matches at least one character."""
         if problem := pattern_problem(pattern):

@@ -8,7 +8,7 @@ from typing import Any
 
 from lxml import etree
 
-from lookout.read.source import RuleError
+from lookout.read.source import RuleError, is_jsonpath
 
 # No CSS selector starts with a function call or "./", so those are XPath too.
 _XPATH = re.compile(r"\s*(?:[/(]|\.\.?/|[a-z][a-z-]*\()")
@@ -23,10 +23,6 @@ _KNOWN_CALLS = (
 # No selector names these elements, so one that takes their text takes that of any page.
 _ANY_PAGE = "<html><body><x-one>one</x-one><x-two>two</x-two></body></html>"
 _ANY_DOCUMENT = ("/", "$", "$.*", "$..*", "$[*]")
-
-
-def is_jsonpath(selector: str) -> bool:
-    return selector.lstrip().startswith("$")
 
 
 def selector_problem(selector: str) -> str | None:

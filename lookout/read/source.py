@@ -43,6 +43,10 @@ class MalformedError(ReadError):
     """The document is not of the kind that it seemed, so it is compared as text."""
 
 
+def is_jsonpath(selector: str) -> bool:
+    return selector.lstrip().startswith("$")
+
+
 def too_deep() -> ReadError:
     return ReadError(f"is nested more than {MAX_DEPTH} levels deep, which is past the limit")
 

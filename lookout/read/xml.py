@@ -12,7 +12,7 @@ from lxml import etree
 from lookout.model.page import Block, Page
 from lookout.model.watch import Rules
 from lookout.read.records import IDENTITIES, Place, Records, abridged
-from lookout.read.selectors import is_jsonpath, pick
+from lookout.read.selectors import pick
 from lookout.read.source import (
     MAX_BLOCKS,
     MAX_DEPTH,
@@ -20,6 +20,7 @@ from lookout.read.source import (
     NoMatchError,
     RuleError,
     Source,
+    is_jsonpath,
     too_deep,
     too_many,
 )
