@@ -6,21 +6,17 @@ import sys
 from contextlib import redirect_stdout
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 import click
 
-from lookout.cli.common import console, json_option, open_app, print_json, progress, say
+from lookout.cli.common import json_option, open_app, print_json, progress, say
 from lookout.errors import UsageError
-from lookout.text import plural, shorten
-
-LISTED = 20
-_COLOURS = {"go": "green", "pass": "green", "no-go": "red", "fail": "red", "void": "red"}
+from lookout.text import plural
 
 _file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 
 
-def _number(context: click.Context, parameter: click.Parameter, value: float) -> float:
+def _finite(context: click.Context, parameter: click.Parameter, value: float) -> float:
     if not math.isfinite(value):
         raise click.BadParameter("write a number, such as 0.5.")
     return value
@@ -42,7 +38,7 @@ def trial_command() -> None:
 @click.option(
     "--max-false-alerts",
     type=click.FloatRange(min=0),
-    callback=_number,
+    callback=_finite,
     default=0.2,
     show_default=True,
     metavar="RATE",
@@ -51,7 +47,7 @@ def trial_command() -> None:
 @click.option(
     "--min-recall",
     type=click.FloatRange(0, 1),
-    callback=_number,
+    callback=_finite,
     default=0.95,
     show_default=True,
     metavar="SHARE",
@@ -112,51 +108,6 @@ def run_command(file: Path, as_json: bool) -> None:
     if as_json:
         print_json(report)
     else:
-        _print_report(report)
+        from lookout.cli.trial_report import print_report
 
-
-def _print_report(report: dict[str, Any]) -> None:
-    from rich.text import Text
-
-    from lookout.cli.injections import print_injections
-    from lookout.cli.render import one_line
-
-    out = console()
-
-    def ruling(lead: str, word: str, reason: str) -> None:
-        style = f"bold {_COLOURS.get(word, 'yellow')}"
-        out.print(Text.assemble((lead, "bold"), (word, style), f". {one_line(reason)}"), soft_wrap=True)
-
-    out.print(f"Seal {report['sha256']}", style="dim", soft_wrap=True)
-    if window := report["window"]:
-        detectors = one_line(", ".join(report["detectors"]))
-        out.print(f"{detectors}, from {window['starts']} to {window['ends']}\n", soft_wrap=True)
-        for name, key, show in (
-            ("Arm A, false alerts: ", "arm_a", _print_false_alerts),
-            ("Arm B, injected changes: ", "arm_b", print_injections),
-        ):
-            arm = report[key]
-            ruling(name, arm["result"], f"{arm['reason'][0].upper()}{arm['reason'][1:]}.")
-            show(arm)
-            out.print()
-    ruling("Verdict: ", report["verdict"], report["reason"])
-
-
-def _print_false_alerts(arm: dict[str, Any]) -> None:
-    from lookout.cli.injections import figures_table
-    from lookout.cli.render import one_line
-
-    out = console()
-    table = figures_table("watch", "days", "alerts", "false", "unknown", "false a day")
-    for name, row in arm["by_watch"].items():
-        rate = "-" if row["false_per_day"] is None else f"{row['false_per_day']:.2f}"
-        counts = (str(row[key]) for key in ("alerts", "false", "unknown"))
-        table.add_row(one_line(name), f"{row['days']:.1f}", *counts, rate)
-    out.print(table)
-    if waiting := arm["to_label"]:
-        out.print("\nTo label, with `lookout label ID news` or `lookout label ID noise`:", soft_wrap=True)
-        for alert in waiting[:LISTED]:
-            line = f"{alert['watch']}: {shorten(alert['summary'], 100)}"
-            out.print(f"  {alert['check']:>4}  {one_line(line)}", soft_wrap=True)
-        if len(waiting) > LISTED:
-            out.print(f"  and {len(waiting) - LISTED:,} more, which --json lists")
+        print_report(report)
