@@ -48,11 +48,11 @@ def gate_scores(detectors: Iterable[str], corpus: Path) -> dict[str, GateScore]:
         name: folder / hashlib.sha256(common + detector_path(name).read_bytes()).hexdigest()[:32]
         for name in detectors
     }
-    scores = {name: score for name, entry in entries.items() if (score := _recall(entry))}
+    scores = {name: score for name, entry in entries.items() if (score := _read_cache(entry))}
     if unknown := [name for name in entries if name not in scores]:
         fresh = _measure(unknown, corpus)
         # A failure may come of something outside the hash, such as a package that is not installed yet.
-        _remember(folder, {entries[name]: score for name, score in fresh.items() if not score.error})
+        _write_cache(folder, {entries[name]: score for name, score in fresh.items() if not score.error})
         scores |= fresh
     return scores
 
@@ -89,7 +89,7 @@ def _measure(names: list[str], corpus: Path) -> dict[str, GateScore]:
     return {s.name: GateScore(s.total.precision, s.total.recall, next(iter(s.errors), None)) for s in scores}
 
 
-def _recall(entry: Path) -> GateScore | None:
+def _read_cache(entry: Path) -> GateScore | None:
     try:
         figures = json.loads(entry.read_bytes())
         precision, recall = (None if figure is None else float(figure) for figure in figures)
@@ -98,7 +98,7 @@ def _recall(entry: Path) -> GateScore | None:
     return GateScore(precision, recall, None)
 
 
-def _remember(folder: Path, scores: Mapping[Path, GateScore]) -> None:
+def _write_cache(folder: Path, scores: Mapping[Path, GateScore]) -> None:
     # Without a cache the gate still works, only slower. An entry cut short is not JSON, and is redone.
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ from lookout.config.values import BadValueError, choice
 from lookout.config.variables import Filling, Variables
 from lookout.model.watch import DEFAULT_DETECTOR, Conditions, Request, Rules, Watch
 
+# Which part of a Watch each key fills. WATCH has every key, and the later tables take theirs from it.
 _PART_OF = {
     key: part
     for part, table in enumerate((keys.WATCH, keys.REQUEST, keys.RULES, keys.CONDITIONS))

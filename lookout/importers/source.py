@@ -12,6 +12,8 @@ import webencodings
 from lookout.config import files
 from lookout.errors import UsageError
 
+Fields = dict[str, Any]  # one object of another program's data
+
 LARGEST_FILE = 100_000_000
 _DECLARED = re.compile(rb"""(?i)<(?:\?xml|meta)[^>]*(?:encoding|charset)=["']?([\w-]+)""")
 _ZIP = b"PK\x03\x04"

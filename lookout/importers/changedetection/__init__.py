@@ -1,16 +1,13 @@
 """A changedetection.io datastore or backup, in its old layout (one file) or its new one (a file a watch)."""
 
 from fnmatch import fnmatch
-from typing import Any
 
 from lookout.config.values import duration_text
 from lookout.importers.changedetection.datastore import SETTINGS_FILES, Datastore
 from lookout.importers.changedetection.fields import carry_conditions, carry_restock, carry_rules
-from lookout.importers.changedetection.requests import carry_request, is_template
+from lookout.importers.changedetection.requests import NO_TEMPLATES, carry_request, is_template
 from lookout.importers.drafts import NO_SUCH_SETTING, Draft, Haul, Loss
-from lookout.importers.source import Source, number, table, word, words
-
-Fields = dict[str, Any]
+from lookout.importers.source import Fields, Source, number, table, word, words
 
 _SECONDS = {"weeks": 604800, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 _USUAL_INTERVAL = 3 * 3600
@@ -158,7 +155,7 @@ def _channels(holder: Fields, losses: list[Loss]) -> list[str]:
         if url.startswith("#"):
             continue
         if is_template(url):
-            losses.append(Loss("a notification URL", "it is a template, which Lookout does not fill in"))
+            losses.append(Loss("a notification URL", NO_TEMPLATES))
         elif scheme in ("post", "posts"):  # its own word for a webhook
             channels.append(f"{scheme.replace('post', 'http')}://{rest}")
         else:

@@ -6,19 +6,17 @@ import zlib
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property, partial
-from typing import Any
 
 import brotli
 
 from lookout.config.files import decode
 from lookout.errors import UsageError
 from lookout.importers.drafts import Version, moment
-from lookout.importers.source import LARGEST_FILE, Source, json_table, number, table, word
+from lookout.importers.source import LARGEST_FILE, Fields, Source, json_table, number, table, word
 from lookout.model.page import Product
 
 SETTINGS_FILES = ("changedetection.json", "url-watches.json")  # the old one stays behind, stale
 LARGEST_VERSION = 20_000_000
-Fields = dict[str, Any]
 
 
 class Datastore:

@@ -1,13 +1,10 @@
 """A watch's filters, triggers and price limits, as rules and conditions."""
 
 import re
-from typing import Any
 
 from lookout.importers import rules
 from lookout.importers.drafts import Draft
-from lookout.importers.source import items, number, table, word
-
-Fields = dict[str, Any]
+from lookout.importers.source import Fields, items, number, table, word
 
 # By the field and operator of a condition: the key that it becomes.
 _CONDITIONS = {

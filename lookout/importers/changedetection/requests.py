@@ -4,9 +4,7 @@ import json
 from typing import Any
 
 from lookout.importers.drafts import Draft
-from lookout.importers.source import items, table, word
-
-Fields = dict[str, Any]
+from lookout.importers.source import Fields, items, table, word
 
 # By operation: the action, and whether it may find nothing.
 _ACTIONS = {
@@ -25,7 +23,7 @@ _ACTIONS = {
     "Goto URL": ("goto", False),
     "Goto site": ("goto", False),
 }
-_TEMPLATE = "it is a template, which Lookout does not fill in"
+NO_TEMPLATES = "it is a template, which Lookout does not fill in"
 
 
 def is_template(text: str) -> bool:
@@ -38,12 +36,12 @@ def carry_request(
     headers = table(settings.get("headers")) | table(watch.get("headers")) | file_headers
     for name, value in headers.items():
         if is_template(word(value)):
-            draft.lose(f"header {word(name)}", _TEMPLATE)
+            draft.lose(f"header {word(name)}", NO_TEMPLATES)
         else:
             draft.add_pairs("headers", [(name, word(value))])
     method, body = word(watch.get("method")).upper() or "GET", word(watch.get("body"))
     if is_template(body):
-        draft.lose("body", _TEMPLATE)
+        draft.lose("body", NO_TEMPLATES)
     elif body:
         draft.set("body", body)
     if method != "GET" or body:
@@ -85,8 +83,10 @@ def _carry_steps(draft: Draft, written: list[Fields]) -> None:
         )
         if operation == "Remove elements":
             draft.add("remove", [target])
-        elif operation not in _ACTIONS or is_template(value):
-            draft.lose(f"step '{operation}'", _TEMPLATE if is_template(value) else "Lookout has no such step")
+        elif is_template(value):
+            draft.lose(f"step '{operation}'", NO_TEMPLATES)
+        elif operation not in _ACTIONS:
+            draft.lose(f"step '{operation}'", "Lookout has no such step")
         elif operation != "Goto site" or steps:  # Lookout goes there first by itself
             steps.append(_step(operation, target, value, draft.url))
     if steps:

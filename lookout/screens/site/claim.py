@@ -27,26 +27,19 @@ class Claim:
 
     def found_in(self, face: Face) -> Token | None:
         """The strongest token that the page has."""
-        title = self._without_host(face.title)
+        title = _without_host(face.title, self.host)
         in_title = next((token for token in self.tokens if _has(title, token)), None)
         if not self.tokens or in_title is self.tokens[0]:
             return in_title
         if in_title and (in_title.source != "title" or self.tokens[0].source == "title"):
             return in_title
-        everything = self._without_host(face.everything)
+        everything = _without_host(face.everything, self.host)
         return next((token for token in self.tokens if _has(everything, token)), None)
-
-    def _without_host(self, text: str) -> str:
-        """Parked pages print the host's name, so that does not count as naming the claim."""
-        if self.host and "." in self.host:
-            for name in (self.host, registrable(self.host)):
-                text = text.replace(name, " ").replace(in_unicode(name), " ")
-        return text
 
 
 def claim_of(host: str | None, owner: str | None, title: str = "") -> Claim:
     label = label_of(host) if host else None
-    words = _WORD.findall(Claim(host, ())._without_host(title))
+    words = _WORD.findall(_without_host(title, host))
     telling = [word for word in dict.fromkeys(words) if word not in COMMON_WORDS and not word.isdigit()]
     tokens = [
         *(Token(name, "owner") for name in _names_of(owner or "")),
@@ -54,6 +47,14 @@ def claim_of(host: str | None, owner: str | None, title: str = "") -> Claim:
         *(Token(word, "title") for word in telling[:MOST_TITLE_WORDS]),
     ]
     return Claim(host, tuple(token for token in tokens if len(token.text) >= SHORTEST_TOKEN))
+
+
+def _without_host(text: str, host: str | None) -> str:
+    """Parked pages print the host's name, so that does not count as naming the claim."""
+    if host and "." in host:
+        for name in (host, registrable(host)):
+            text = text.replace(name, " ").replace(in_unicode(name), " ")
+    return text
 
 
 def _names_of(owner: str) -> list[str]:
