@@ -381,3 +381,8 @@ def test_a_change_deep_in_a_long_table_keeps_its_row():
         Watcher(shop(table(*rows))).check(shop(table(*rows[:150], *rows[151:300], rows[150], *rows[300:])))
         is None
     )
+
+
+def test_a_box_that_holds_the_title_is_not_an_advert():
+    page = "<div id='ad'><h1>Dinghy</h1><p>${}</p></div>" + PARAGRAPH
+    assert Watcher(document(page.format(90))).check(document(page.format(80)))

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lookout.model.page import CONTENT
-from lookout.read.html.roles import ADVERT, ASIDE, CONSENT, FOOTER, MAIN, NAVIGATION, NOTICE
+from lookout.read.html.roles import ADVERT, ASIDE, CONSENT, FOOTER, MAIN, NAVIGATION, NOTICE, RELATED
 
 # With less content than this left over, setting a large region aside would leave the watch blind.
 LITTLE_CONTENT = 200
@@ -118,6 +118,9 @@ def _wraps_the_page(
 ) -> bool:
     if main and region.start <= main.start and main.end <= region.end:
         return True
+    has_title = len(titles) <= 2 and any(region.start <= title < region.end for title in titles)
+    if has_title and region.role in (ADVERT, RELATED):
+        return True  # the page of one small ad, say
     size, total = before[region.end] - before[region.start], before[-1]
     if 2 * size <= total:
         return False
