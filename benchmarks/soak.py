@@ -18,10 +18,12 @@ from rig.server import Visit, serving
 
 FAULT_RATE, CHANGE_RATE, WEBHOOK_FAULT_RATE = 0.05, 0.01, 0.02
 SAMPLES = 10
+DATABASE_MB = 3
 SETTINGS = """timeout = "5s"
 max_size = "1MB"
 [retention]
 max_count = 20
+max_size = "{database}MB"
 keep_alerts = false
 [defaults]
 every = "1s"
@@ -173,7 +175,7 @@ def report(world: World, samples: list[Sample]) -> bool:
     verdicts = {
         "memory within 10% of the first half's most": last.memory <= 1.1 * max(each.memory for each in early),
         "open files within 20 of it": last.files <= 20 + max(each.files for each in early),
-        "database within 25% of it": last.database <= 1.25 * max(each.database for each in early),
+        "database within 10% of its limit": max(each.database for each in samples) <= 1.1 * DATABASE_MB,
         "every change told exactly once": 0 < times[1] == times.total() and not world.false,
     }
     for claim, holds in verdicts.items():
@@ -192,7 +194,7 @@ def main() -> None:
     with TemporaryDirectory() as home, serving(world.answer) as address:
         lookout = Lookout(options.lookout, Path(home))
         urls = {f"page-{each}": f"{address}/{each}" for each in range(options.watches)}
-        lookout.configure(urls, SETTINGS.format(address=address))
+        lookout.configure(urls, SETTINGS.format(address=address, database=DATABASE_MB))
         with lookout.start("run") as daemon:
             samples = [
                 sample_at(options.checks * (n + 1) // SAMPLES, lookout, daemon) for n in range(SAMPLES)
