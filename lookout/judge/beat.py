@@ -10,6 +10,7 @@ DAY = 24 * HOUR
 PULSES = 8
 MOST_PULSES = 16  # a period of only two or three checks takes more than eight to tell from chance
 LONGEST_PULSE = 0.42  # of the period
+CLEARLY_LONGER = 1.15  # a rest of four checks beside a pulse of three, when checks are not quite punctual
 BUSIEST_PULSE = 4  # changes
 WIDEST_JITTER = 0.2  # of the period, besides what polling adds
 ROUND_PERIODS = (60, 300, 600, 900, 1800, *(n * HOUR for n in (1, 2, 3, 4, 6, 8, 12, 24, 48, 168, 336)))
@@ -56,7 +57,7 @@ def rests(moment: float, weekend: float | None) -> bool:
 def _merging_spans(gaps: list[float]) -> Iterator[float]:
     """Each span that parts the gaps into clearly short and clearly long ones, the widest first."""
     for longer, shorter in pairwise(sorted(gaps, reverse=True)[PULSES - 2 :]):
-        if longer >= 1.3 * shorter:
+        if longer >= CLEARLY_LONGER * shorter:
             yield shorter
     yield 0
 

@@ -70,6 +70,20 @@ def test_the_eighth_pulse_makes_the_rhythm(hours, every):
     assert describe_rhythm(run.memory) == "same edit every day"
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_long_banner_is_a_rhythm_though_checks_are_late(seed):
+    """It is up for three minutes in eight, and each check comes up to a tenth of its interval late."""
+    chance, minute, memory, was_up = random.Random(seed), 0.0, {}, True
+    watch = Watch("w", "http://x.test/", Request("x"), every=timedelta(minutes=1))
+    while minute < 12 * 8:
+        last, minute = MONDAY + timedelta(minutes=minute), minute + chance.uniform(1, 1.1)
+        is_up = minute % 8 < 3
+        edits = [] if is_up == was_up else [Edit(None, BANNER) if is_up else Edit(BANNER, None)]
+        _, memory, _ = follow_rhythm(edits, memory, watch, MONDAY + timedelta(minutes=minute), last)
+        was_up = is_up
+    assert describe_rhythm(memory) == "same edit every 8 minutes"
+
+
 def test_a_banner_of_several_blocks_is_one_rhythm():
     run = Simulation(nightly(range(20), lines=("Backup", BANNER, "Thank you")), 30)
     assert [day for day, _ in run.notices] == [7, 22]
