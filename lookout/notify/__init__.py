@@ -1,4 +1,4 @@
-"""Hands alerts to the outside world. A channel is one module here and one row in `_CHANNELS`.
+"""Hands alerts to the outside world. Each kind of channel is the module of that name.
 
 Each module has `send(channel, alerts) -> Refusal | None` and `problem(channel) -> str | None`,
 and is imported on first use. Their words complete a sentence that starts with the channel's label:
@@ -9,7 +9,6 @@ import importlib
 from collections.abc import Sequence
 from dataclasses import replace
 from types import ModuleType
-from typing import NamedTuple
 
 from lookout.model.alert import Alert, Refusal
 from lookout.model.settings import Channel
@@ -19,23 +18,12 @@ from lookout.text import inert, scrub, shorten
 __all__ = ["can_bundle", "channel_problem", "desktop_channel", "heartbeat", "send"]
 
 _LONGEST_REFUSAL = 300
-
-
-class _Kind(NamedTuple):
-    module: str
-    bundles: bool  # people read it, so several alerts can share a message; a program gets one at a time
-
-
-_CHANNELS = {
-    "webhook": _Kind("webhook", bundles=False),
-    "command": _Kind("command", bundles=False),
-    "apprise": _Kind("services", bundles=True),
-    "desktop": _Kind("desktop", bundles=True),
-}
+# People read these, so several alerts can share a message. A program gets one at a time.
+_BUNDLING_KINDS = ("apprise", "desktop")
 
 
 def can_bundle(channel: Channel) -> bool:
-    return channel.kind in _CHANNELS and _CHANNELS[channel.kind].bundles
+    return channel.kind in _BUNDLING_KINDS
 
 
 def send(channel: Channel, alerts: Sequence[Alert]) -> Refusal | None:
@@ -60,7 +48,7 @@ def heartbeat(url: str) -> Refusal | None:
 
 
 def _module(channel: Channel) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{_CHANNELS[channel.kind].module}")
+    return importlib.import_module(f"{__name__}.{channel.kind}")
 
 
 def _safe(message: str, channel: Channel) -> str:

@@ -36,7 +36,8 @@ class Mailbox:
 
 
 @pytest.fixture
-def mailbox():
+def mailbox(monkeypatch):
+    monkeypatch.setattr(socket, "getfqdn", lambda *_: "mail.localhost")  # or both ends ask a name server
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     box = Mailbox()
