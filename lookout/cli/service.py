@@ -32,13 +32,13 @@ def install(dry_run: bool, serve: bool, port: int | None) -> None:
         raise UsageError("--port goes with --serve.")
     config, manager = load_config(), this_manager()
     arguments = daemon_arguments(config.path, serve, port)
-    token = ["LOOKOUT_TOKEN"] if serve else []
-    notes = cautions(config.path, *token)
+    for_the_web = ["LOOKOUT_TOKEN", "LOOKOUT_HOSTS"] if serve else []
+    notes = cautions(config.path, *for_the_web)
     if dry_run:
         click.echo(manager.definition(arguments), nl=False)
         say("\n".join([f"This would be written to {manager.path()}.", *notes]))
         return
-    if "LOOKOUT_TOKEN" in left_in_the_shell(config.path, *token):
+    if "LOOKOUT_TOKEN" in left_in_the_shell(config.path, *for_the_web):
         raise UsageError(f"{notes[0]} The web page would be without its token, so nothing was installed.")
     _refuse_a_closed_gate(config)
     _refuse_a_rival(config, manager)

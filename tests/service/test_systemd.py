@@ -120,6 +120,11 @@ def test_secrets_that_only_the_shell_has_are_named_and_not_copied(lookout, syste
     assert "hunter2" not in systemd.path().read_text()
 
 
+def test_host_names_that_only_the_shell_has_are_named(lookout, system, monkeypatch):
+    monkeypatch.setenv("LOOKOUT_HOSTS", "lookout.example")
+    assert "this shell's LOOKOUT_HOSTS." in lookout("service", "install", "--serve", "--dry-run").stderr
+
+
 def test_the_zone_authorities_and_proxy_go_along_but_no_login(lookout, system, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "ca.pem").touch()
