@@ -34,7 +34,6 @@ def list_command(watch: str | None, as_json: bool) -> None:
     listed = [
         each for each in guests.listing(app.store, app.config) if not name or each.watch in (name, None)
     ]
-    listed.sort(key=lambda each: (each.guest.ruling != FLAGGED, each.watch or "", each.guest.host))
     rows = [{"watch": each.watch, **each.guest.to_json(), **names.of(each.guest.host)} for each in listed]
     if as_json:
         for row in rows:

@@ -19,11 +19,11 @@ def host_of(url: str) -> str | None:
             host = host.encode("idna").decode()
     except ValueError:
         return None
-    return host if is_host(host) else None
+    return host if _is_host(host) else None
 
 
-def is_host(text: str) -> bool:
-    return len(text) <= LONGEST_HOST and (bool(_HOST.fullmatch(text)) or _is_address(text))
+def _is_host(text: str) -> bool:
+    return len(text) <= LONGEST_HOST and (bool(_HOST.fullmatch(text)) or is_address(text))
 
 
 def covers(pattern: str, host: str) -> bool:
@@ -34,7 +34,7 @@ def covers(pattern: str, host: str) -> bool:
 
 def registrable(host: str) -> str:
     """`foo.github.io` for `www.foo.github.io`. An address or a bare name stands for itself."""
-    if "." not in host or _is_address(host):
+    if "." not in host or is_address(host):
         return host
     labels = in_unicode(host).split(".")
     domain = _suffixes(labels).privatesuffix(".".join(labels))
@@ -43,7 +43,7 @@ def registrable(host: str) -> str:
 
 def label_of(host: str) -> str | None:
     """The name that the owner chose: `foo` in `foo.github.io`."""
-    if "." not in host or _is_address(host):
+    if "." not in host or is_address(host):
         return None
     return in_unicode(registrable(host)).partition(".")[0]
 
@@ -55,7 +55,7 @@ def in_unicode(host: str) -> str:
         return host
 
 
-def _is_address(host: str) -> bool:
+def is_address(host: str) -> bool:
     try:
         ip_address(host)
     except ValueError:

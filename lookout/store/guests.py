@@ -66,9 +66,9 @@ def rule_on(store: Store, ruling: GuestRuling, now: datetime) -> GuestRuling:
 
 
 def listing(store: Store, config: Config) -> list[Listed]:
-    """Each host of each configured watch under today's rulings, then the rulings on hosts not seen yet."""
+    """Each watch's hosts under today's rulings, and the rulings on hosts not seen yet. The queue is first."""
     from lookout.screens.guests import guests_in
-    from lookout.screens.guests.rulings import ALLOWED, DENIED, Guest
+    from lookout.screens.guests.rulings import ALLOWED, DENIED, FLAGGED, Guest
 
     with store.read() as connection:
         rulings = [GuestRuling(*row) for row in connection.execute(_RULINGS)]
@@ -78,12 +78,13 @@ def listing(store: Store, config: Config) -> list[Listed]:
         policy = GuestPolicy(tuple(r for r in rulings if r.watch in (None, name)), config.sanctioned_hosts)
         listed += [Listed(name, guest) for guest in guests_in(memories[name], policy)]
     seen = {(watch, each.guest.host) for each in listed for watch in (each.watch, None)}
-    return listed + [
+    listed += [
         Listed(ruling.watch, Guest(ruling.host, ALLOWED if ruling.allowed else DENIED, ruling.reason))
         for ruling in rulings
         if (ruling.watch, ruling.host) not in seen
         and (ruling.watch is None or ruling.watch in config.watches)
     ]
+    return sorted(listed, key=lambda each: (each.guest.ruling != FLAGGED, each.watch or "", each.guest.host))
 
 
 def screen_memory(store: Store, watch_name: str, screen: str) -> Memory:

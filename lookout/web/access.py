@@ -5,7 +5,6 @@ import re
 import socket
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from ipaddress import ip_address
 from typing import Self
 
 from lookout.app import App
@@ -13,6 +12,7 @@ from lookout.config.environment import web_token
 from lookout.config.variables import Variables, variables_file
 from lookout.errors import UsageError
 from lookout.model.fetching import Clock
+from lookout.screens.domains import is_address
 from lookout.store.web import salt
 
 LOOPBACK = "127.0.0.1"
@@ -54,7 +54,7 @@ class Access:
     def knows(self, host_header: str) -> bool:
         """A stranger's name may have been pointed at this machine, to read it from the stranger's page."""
         host = _host_in(host_header)
-        return host in self.names or (self.token is not None and _is_address(host))
+        return host in self.names or (self.token is not None and is_address(host))
 
     def _signed(self, purpose: str) -> str:
         return hmac.new(f"{self.salt}{self.token}".encode(), purpose.encode(), "sha256").hexdigest()[:40]
@@ -105,11 +105,3 @@ def _host_in(header: str) -> str:
     """Without its port; empty if it is malformed."""
     parts = _HOST_HEADER.fullmatch(header.lower())
     return parts[1] or parts[2] if parts else ""
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ip_address(host)
-    except ValueError:
-        return False
-    return True

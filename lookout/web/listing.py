@@ -7,6 +7,7 @@ from lookout.model.watch import Watch
 from lookout.overview import WatchView, watch_views
 from lookout.store.web import troubled
 
+HEALTHS = ("new", "ok", "limited", "failing", "paused")
 FEW = 100  # up to here, a query for each is quicker than one for all
 
 

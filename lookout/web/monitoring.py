@@ -13,10 +13,10 @@ from lookout.store import alerts, deliveries, presence
 from lookout.store.web import progress
 from lookout.text import inert, span
 from lookout.web.calls import Call, Routes
+from lookout.web.listing import HEALTHS
 from lookout.web.replies import json_reply
 
 PATIENCE = timedelta(minutes=5)  # beyond the longest that a fetch may wait and take
-HEALTHS = ("new", "ok", "limited", "failing", "paused")
 
 Samples = Iterable[tuple[str, float]]  # each with its labels, as they are written
 

@@ -9,6 +9,7 @@ from lookout.model.alert import AlertKind
 from lookout.model.state import Status
 from lookout.plugins import bundled_detectors
 from lookout.web.incoming import LARGEST_NUMBER
+from lookout.web.listing import HEALTHS
 
 Schema = dict[str, Any]
 
@@ -85,7 +86,7 @@ def _schemas() -> dict[str, Schema]:
         "url": _TEXT,
         "tags": _list(_TEXT),
         "paused": _FLAG,
-        "health": _one_of(("new", "ok", "limited", "failing", "paused")),
+        "health": _one_of(HEALTHS),
         "error": text,
         "failures": _COUNT,
         **dict.fromkeys(("last_check", "last_change", "next_check"), time),

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from lookout.config import watch_from
 from lookout.errors import UsageError
-from lookout.judge.settings import keys_of
+from lookout.judge.settings import has_baseline
 from lookout.model.fetching import Failure, Fetched
 from lookout.model.watch import Request, Watch
 from lookout.plugins import bundled_detectors
@@ -46,8 +46,8 @@ class _Replies:
         """What the watch's last good check saw, if that made the same request."""
         store, watch_id = call.app.store, call.app.watch_id(watch.name)
         state = watches.state_of(store, watch_id)[1]
-        seen, is_current = state.seen, state.keys.get("request") == keys_of(watch)["request"]
-        if seen is None or not is_current or is_withheld(store, watch_id, seen.id or 0):
+        seen = state.seen
+        if seen is None or not has_baseline(watch, state) or is_withheld(store, watch_id, seen.id or 0):
             return None
         reply = Fetched(seen.url, seen.body(), seen.status, seen.content_type)
         self._kept.append((watch.request, call.app.clock(), reply))

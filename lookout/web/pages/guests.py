@@ -17,7 +17,6 @@ HOSTS_ON_A_PAGE = 50
 def queue(call: Call) -> Response:
     config, offset = call.app.config, call.number("offset") or 0
     listed = guests.listing(call.app.store, config)
-    listed.sort(key=lambda each: (each.guest.ruling != FLAGGED, each.watch or "", each.guest.host))
 
     def scrubbed(text: str, name: str | None) -> str:
         return safe(text, config.watches[name].secrets if name else ())
