@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from time import process_time
 
+from lookout.compare.values import read_values
 from lookout.model.detection import Comparison
 from lookout.model.fetching import Fetched
 from lookout.model.state import Snapshot
@@ -63,6 +64,7 @@ def seconds(make: Callable[[int, bool], str], size: int) -> float:
     replies = [
         Fetched("https://example.org/", f"<html>{make(size, later)}".encode()) for later in (False, True)
     ]
+    read_values.cache_clear()
     detect, started = load_detector("adaptive"), process_time()
     seen, new = (read(Snapshot.of(reply, THEN), Rules()) for reply in replies)
     assert detect(Comparison(new, seen, seen, NOW, THEN)).edits
@@ -72,7 +74,7 @@ def seconds(make: Callable[[int, bool], str], size: int) -> float:
 if __name__ == "__main__":
     for name, make, size in CASES:
         seconds(make, 60)  # pays for imports and patterns
-        usual, large = seconds(make, size), seconds(make, 10 * size)
+        usual, large = (min(seconds(make, each) for _ in range(2)) for each in (size, 10 * size))
         print(
             f"{name:32} {size:5}: {usual:5.2f} s  {10 * size:6}: {large:5.2f} s  x {large / usual:.1f}",
             flush=True,

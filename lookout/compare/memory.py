@@ -42,10 +42,11 @@ class Spot:
 class _Standing:
     """How prominent a block is on its page."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, added: int) -> None:
         self._page = page
         content = [block for block in page.blocks if block.role == CONTENT and block.in_main]
-        self._is_small = len(content) < FEW_BLOCKS or page.selected or page.kind != "html"
+        # Without what was just added, so that a block's coming and its going are judged alike.
+        self._is_small = len(content) - added < FEW_BLOCKS or page.selected or page.kind != "html"
         self._tail = set(map(id, content[int(0.7 * len(content)) :]))
 
     def is_minor(self, item: Judged) -> bool:
@@ -106,7 +107,7 @@ class History:
             return
         unbalanced = {item.spot for item in news if item.before is None or item.after is None}
         sharing = Counter(item.spot for item in news)
-        standing = _Standing(page)
+        standing = _Standing(page, added=sum(item.before is None for item in news))
         for item in news:
             spot = None if item.spot in unbalanced else self._spots.get(item.spot)
             if spot and (_is_proven(item, spot) or _is_restless(item, spot, standing, sharing[item.spot])):

@@ -95,7 +95,7 @@ def words_around(reading: Reading, place: int, setting: Setting) -> Words:
     # A date and its time are one thing, and share the words before them.
     first = place
     while first and value.start - values[first - 1].end <= CLAUSE and is_moment(values[first - 1]):
-        if values[first].start - values[first - 1].end > 6:
+        if values[first].start - values[first - 1].end > 6 or is_day_word(values[first - 1]):
             break
         first -= 1
     lead = CLAUSE_END.split(text[max(0, values[first].start - CLAUSE) : values[first].start])[-1]

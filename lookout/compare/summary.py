@@ -14,7 +14,7 @@ PHRASE = 60
 WORDS_AROUND = 3
 _SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。·|]")
 _AFTER_SENTENCE = re.compile(r"(?<=[.!?]) (?=[A-ZÀ-ÝА-Я])|(?<=。)(?=.)")
-_UNIT = re.compile(r" ?°?(?!(?:and|or|to|of|in|on|at|for|is|are|was)\b)[^\W\d]{1,12}\b")
+_UNIT = re.compile(r" ?°?(?!(?:and|or|to|of|in|on|at|for|is|are|was|out)\b)[^\W\d]{1,12}\b(?![ऀ-෿])")
 # The rest of a name, a range or a file's address that holds a value: "less-690", "1-256", "/v2.zip".
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9_./:-]{0,40}[_/-]$")
 _JOINED_AFTER = re.compile(r"[_./-][A-Za-z0-9_./-]{0,20}[A-Za-z0-9]")
@@ -127,4 +127,8 @@ def _last_words(text: str) -> str:
 
 
 def _first_words(text: str) -> str:
-    return " ".join(text.split(" ")[: WORDS_AROUND + 1])[: PHRASE // 2].rstrip()
+    words = text.split(" ")[: WORDS_AROUND + 1]
+    while len(words) > 2 and len(" ".join(words)) > PHRASE // 2:
+        words.pop()
+    kept = " ".join(words)[: PHRASE // 2].rstrip()
+    return kept if kept == text.rstrip() else f"{kept}…"

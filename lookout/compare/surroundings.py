@@ -124,8 +124,10 @@ class Surroundings:
         section = blocks[index].section
         for _ in range(2):  # a card's own heading may come between
             if section and lexicon.pattern("related").fullmatch(section.lower().strip(" :：….?")):
-                is_listed = blocks[index].tag == "li" or any(
-                    blocks[member].link for member in self.rows.row(index)
+                is_listed = (
+                    blocks[index].tag == "li"
+                    or blocks[index].group > 0
+                    or any(blocks[member].link for member in self.rows.row(index))
                 )
                 return is_listed and self._section_sizes[section] < BOX_SHARE * self.rows.content_size
             section = self._parents.get(section, "")

@@ -29,7 +29,8 @@ def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     if _TOKEN_NAME.search(setting.names) and "/pre" not in setting.block.path:
         return True
     if "token" in (old.kind, new.kind):
-        return _are_random(old.text, new.text, lead)
+        is_named = lexicon.mentions("identifier", words.clause) and not lexicon.mentions("token", lead)
+        return not is_named and _are_random(old.text, new.text, lead)
     is_serial = new.text.isdigit() and len(new.text) >= SHORTEST and not is_wordy(words.right)
     return is_serial and lexicon.mentions("token", lead)
 

@@ -1,6 +1,7 @@
 """Recognise a reply with a good status that is not the page being watched."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from urllib.parse import urlsplit
 
@@ -56,7 +57,8 @@ def wrong_page(new: Page, seen: Page | None) -> WrongPage | None:
     if 2 * kept <= size and new_size <= NOTICE_LENGTH and (notice := _notice(new, seen)):
         return notice
     if _is_cut_off(new, seen):
-        return _CUT_OFF
+        # The very same bytes, only fewer, are never a rewrite.
+        return replace(_CUT_OFF, may_be_rewrite=not seen.body.startswith(new.body))
     if new.selected or size < WORTH_LOSING or kept > KEPT_SHARE * size:
         return None
     return _replaced(new, seen, " ".join(old_text), " ".join(new_text))

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 import pytest
 
-from tests.support.pages import Watcher, shop
+from tests.support.pages import Watcher, document, shop
 
 SAYINGS = [
     "A smooth sea never made a skilled sailor.",
@@ -172,3 +172,11 @@ def test_hundreds_of_edits_are_told_without_a_second_fetch():
         return shop("".join(f"<p>Berth {chr(0x4E00 + row)} is {depth} deep</p>" for row in range(501)))
 
     assert len(Watcher(page(2)).check(page(3), again=page(4)).edits) == 501
+
+
+@pytest.mark.parametrize("lines", range(3, 8))
+def test_a_banner_is_never_told_going_if_it_was_held_coming(lines):
+    text = "".join(f"<p>{name} boats moor here.</p>" for name in "ABCDEFG"[:lines])
+    pages = [document(banner + text) for banner in ("<p>The nightly backup makes searching slow.</p>", "")]
+    *_, coming, going = told(Watcher(pages[1]), pages * 4)
+    assert coming == going

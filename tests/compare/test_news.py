@@ -86,6 +86,7 @@ LINES = [
     ("Time left on the lease: 99 years", "Time left on the lease: 98 years"),
     ("Rate 1.085", "Rate 1085"),
     ("Firmware 3f2a9c1", "Firmware 77be01d"),
+    (f"SHA-256: {'9f8e7d6c' * 8}", f"SHA-256: {'01a2b3c4' * 8}"),
     ("Sponsor: Acme", "Sponsor: Globex"),
     ("3 servers online", "2 servers online"),
 ]

@@ -65,6 +65,7 @@ LINES = {
         ("Posted by Ann 3 hours ago in General.", "Posted by Ann 9 days ago in General."),
         ("Last updated 1 March 2027 by Ann", "Last updated 2 March 2027 by Bo"),
         ("Showing 5 December 2026 to 4 January 2027", "Showing 6 December 2026 to 5 January 2027"),
+        ("Today is Friday, 1 January 2027", "Today is Tuesday, 5 January 2027"),
         ("t=1799054225", "t=1799144225"),
     ],
     "token": [

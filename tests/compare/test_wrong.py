@@ -77,3 +77,7 @@ def test_another_language_is_a_wrong_page_under_the_same_title():
 )
 def test_data_can_be_wrong_too(after, kind):
     assert kind_of_wrong('{"berths": [1, 2], "price": 5}', after) == kind
+
+
+def test_a_body_that_stays_cut_off_never_becomes_the_page():
+    assert notices_over(Watcher(PAGE), [PAGE[:-60]] * 5 + [PAGE]) == ["failing", "recovered"]
