@@ -75,6 +75,10 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            if error.option_name == "--config":
+                error.message = "Put --config before the command: lookout --config FILE COMMAND."
+            raise
         except LookoutError as error:
             message, status = str(error), error.exit_status
         except BrokenPipeError:

@@ -34,7 +34,7 @@ _STYLES = {"changed": "bold cyan", "noise": "yellow", "failed": "red"}
 def history_command(name: str, limit: int | None, unchanged: bool, as_json: bool) -> None:
     """Show a watch's past: changes told, changes held back and why, failures, and its price over time.
 
-    Give a check's number to `lookout diff` or `lookout label`.
+    Give a check's id to `lookout diff` or `lookout label`.
     """
     app = open_app()
     watch_id = app.watch_id(name)
@@ -50,7 +50,7 @@ def history_command(name: str, limit: int | None, unchanged: bool, as_json: bool
         return
     out = console()
     table = Table(box=None, pad_edge=False)
-    table.add_column("Check", justify="right", style="dim", no_wrap=True)
+    table.add_column("Id", justify="right", style="dim", no_wrap=True)
     table.add_column("When", no_wrap=True)
     table.add_column("Result", no_wrap=True)
     table.add_column("What", overflow="fold")

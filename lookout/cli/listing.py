@@ -13,7 +13,7 @@ from lookout.store.alerts import count_unread
 from lookout.store.presence import running_daemon
 from lookout.text import inert, plural, relative, shorten
 
-_HEADINGS = ("Watch", "Health", "Last change", "Next check", "Told", "Held", "URL")
+_HEADINGS = ("Watch", "Health", "Last change", "Next check", "Told", "Held back", "URL")
 _COLOURS = {"ok": "green", "failing": "red", "limited": "yellow"}
 
 
@@ -23,7 +23,7 @@ _COLOURS = {"ok": "green", "failing": "red", "limited": "yellow"}
 def list_command(tag: str | None, as_json: bool) -> None:
     """Show each watch's health, last change and next check.
 
-    Told counts its change alerts, and Held the checks whose changes were all held back as noise.
+    Told counts its change alerts, and Held back the checks whose changes were all held back as noise.
     """
     app = open_app()
     views = [view for view in watch_views(app) if tag is None or tag in view.watch.tags]
@@ -72,7 +72,7 @@ def _cells(view: WatchView, now: datetime) -> tuple[str, ...]:
         inert(view.watch.name),
         view.health,
         relative(standing.changed_at, now) if standing.changed_at else "none yet",
-        "-" if due is None else "now" if due <= now else relative(due, now),
+        "-" if due is None else "now" if (due - now).total_seconds() < 1 else relative(due, now),
         str(standing.changes_told),
         str(standing.changes_held),
         inert(view.watch.url),

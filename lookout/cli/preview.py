@@ -80,7 +80,7 @@ def preview_command(target: str, as_json: bool, **options: Any) -> None:
     else:
         preview = asyncio.run(fetch_preview(config, watch_of(target, table, config), ledger_of(config)))
     if isinstance(preview, Failure):
-        raise LookoutError(f"The page could not be read: {preview.message}")
+        raise LookoutError(f"The page could not be read: {preview.clause}")
     if as_json:
         print_json(preview.to_json())
     else:

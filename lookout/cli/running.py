@@ -84,6 +84,8 @@ def describe(result: Result) -> str:
     match result.status:
         case Status.BASELINE:
             return "baseline stored; changes from here on will be told"
+        case Status.NOISE if any(edit.noise == "gate" for edit in result.held):
+            return "changed, but not told: its detector scores below the gate"
         case Status.NOISE:
             return f"held back as noise ({', '.join(dict.fromkeys(str(edit.noise) for edit in result.held))})"
         case Status.FAILED:

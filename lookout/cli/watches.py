@@ -51,7 +51,7 @@ def add_command(url: str, as_json: bool, **options: Any) -> None:
         [watch] = app.add([table])
         say(f"Added {watch.name} to {app.config.path}")
     preview = asyncio.run(fetch_preview(app.config, watch, StoreLedger(app.store)))
-    failed = preview.message if isinstance(preview, Failure) else None
+    failed = preview.clause if isinstance(preview, Failure) else None
     if as_json:
         page = None if isinstance(preview, Failure) else preview.to_json()
         print_json({"name": watch.name, "url": watch.url, "error": failed, "preview": page})

@@ -172,7 +172,7 @@ class _Check:
     ) -> Outcome:
         """The baseline, its validators and all that was learned stay as they are, even after an edit."""
         state, secrets = self.stored, self.watch.secrets
-        failure = replace(failure, message=safe(failure.message, secrets))
+        failure = replace(failure, message=safe(failure.clause, secrets))
         if screened and "site" in screened.memory:
             state = replace(state, memory={**state.memory, "site": screened.memory["site"]})
         limit = self.evidence.failures_before_alert

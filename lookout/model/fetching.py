@@ -8,6 +8,8 @@ from typing import Protocol
 
 Clock = Callable[[], datetime]
 
+_SUBJECTS = ("it", "its", "the", "a", "an", "no", "this", "reading")
+
 
 def system_clock() -> datetime:
     return datetime.now(UTC)
@@ -39,6 +41,13 @@ class Failure:
     cause: Cause
     message: str  # a phrase that follows the watch's name: "timed out after 30 seconds"
     retry_at: datetime | None = None  # set when the site is paused until then
+
+    @property
+    def clause(self) -> str:
+        """The message where it stands alone. A few have a subject of their own."""
+        first = self.message.partition(" ")[0]
+        has_subject = not first.islower() or not first.isalpha() or first in _SUBJECTS
+        return self.message if has_subject else f"it {self.message}"
 
 
 @dataclass(frozen=True, slots=True)

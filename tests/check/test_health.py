@@ -131,3 +131,7 @@ def test_being_offline_is_told_once_for_all_watches(watcher, site, clock):
 
 def test_a_page_that_was_added_before_it_existed_is_told_when_it_comes(watcher):
     assert watcher.kinds(Reply("", 404), pricing(), pricing()) == [[], ["recovered"], []]
+
+
+def test_a_cause_reads_as_a_sentence(watcher):
+    assert watcher.check(Reply("", 404)).error.startswith("it is gone")

@@ -199,3 +199,7 @@ def test_check_says_when_a_selector_watches_nothing(watcher, lookout, site):
     watcher.configure('always = "#downloads"')
     site["/page"] = pricing()
     assert "'#downloads' matches nothing" in lookout("check").stderr
+
+
+def test_config_after_the_command_is_told_where_it_belongs(lookout):
+    assert "before the command" in lookout("list", "--config", "x.toml", status=2).stderr
