@@ -18,7 +18,9 @@ ROUND_PERIODS = (60, 300, 600, 900, 1800, *(n * HOUR for n in (1, 2, 3, 4, 6, 8,
 CHANCE_AT_FIRST = 3e-5
 CHANCE_AT_LAST = 2e-9
 
-Event = Sequence[float]  # when it was seen, and how long before that the previous good check was
+# When it was seen, and how long before that the previous good check was. One that can be undone, as a
+# banner's coming is by its going, has its direction as a third number.
+Event = Sequence[float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +38,10 @@ def find_beat(events: Sequence[Event], ever: int) -> Beat | None:
     """The beat that the latest events keep, if any. `ever` counts the forgotten events too."""
     if len(events) < PULSES:
         return None
-    gaps = [later[0] - earlier[0] for earlier, later in pairwise(events)]
-    for span in _merging_spans(gaps):
-        bounds = [0, *[at for at, gap in enumerate(gaps, 1) if gap > span], len(events)]
+    for starts, by_direction in _cuts(events):
+        bounds = [*starts, len(events)]
         for count in range(PULSES, min(len(bounds) - 1, MOST_PULSES) + 1):
-            fit = _fit([events[start:end] for start, end in pairwise(bounds[-count - 1 :])])
+            fit = _fit([events[start:end] for start, end in pairwise(bounds[-count - 1 :])], by_direction)
             if fit is None:
                 break
             beat, chance = fit
@@ -54,6 +55,21 @@ def rests(moment: float, weekend: float | None) -> bool:
     return weekend is not None and round((moment - weekend) / DAY) % 7 < 2
 
 
+def _cuts(events: Sequence[Event]) -> Iterator[tuple[list[int], bool]]:
+    """Each way to cut the events into pulses: where those start, and whether it goes by direction."""
+    gaps = [later[0] - earlier[0] for earlier, later in pairwise(events)]
+    for span in _merging_spans(gaps):
+        yield [0, *[at for at, gap in enumerate(gaps, 1) if gap > span]], False
+    # What is up for about half of the time leaves no short gaps to go by.
+    if len(directions := {_direction(event) for event in events}) > 1:
+        for direction in sorted(directions, reverse=True):
+            yield [at for at, event in enumerate(events) if _direction(event) == direction], True
+
+
+def _direction(event: Event) -> float:
+    return event[2] if len(event) > 2 else 0
+
+
 def _merging_spans(gaps: list[float]) -> Iterator[float]:
     """Each span that parts the gaps into clearly short and clearly long ones, the widest first."""
     for longer, shorter in pairwise(sorted(gaps, reverse=True)[PULSES - 2 :]):
@@ -62,8 +78,10 @@ def _merging_spans(gaps: list[float]) -> Iterator[float]:
     yield 0
 
 
-def _fit(pulses: list[Sequence[Event]]) -> tuple[Beat, float] | None:
+def _fit(pulses: list[Sequence[Event]], by_direction: bool) -> tuple[Beat, float] | None:
     """The pulses' beat, and the chance that random arrivals keep one as well."""
+    if len({_direction(pulse[0]) for pulse in pulses}) > 1:
+        return None  # these are the two ends of longer pulses
     starts = [pulse[0][0] for pulse in pulses]
     gaps = [later - earlier for earlier, later in pairwise(starts)]
     usual = _middle(gaps)
@@ -77,7 +95,8 @@ def _fit(pulses: list[Sequence[Event]]) -> tuple[Beat, float] | None:
     jitter = max(offsets) - min(offsets)
     poll = _middle([pulse[0][1] for pulse in pulses])
     length = max(pulse[-1][0] - pulse[0][0] for pulse in pulses)
-    if jitter > min(WIDEST_JITTER * period + poll, period / 2) or length > LONGEST_PULSE * period:
+    longest = period / 2 + poll if by_direction else LONGEST_PULSE * period
+    if jitter > min(WIDEST_JITTER * period + poll, period / 2) or length > longest or length >= period:
         return None
     if _is_restless(pulses) or _limp(offsets) > WIDEST_JITTER * period:
         return None

@@ -88,7 +88,10 @@ class _Check:
         """Record an event, and say whether it keeps a rhythm."""
         ever, events = self.series.get(key, (0, []))
         events = [event for event in events if event[0] < self.now]  # the clock may have been set back
-        events = [*events[1 - MOST_EVENTS :], [self.now, round(self.now - self.previous, 3)]]
+        event = [self.now, round(self.now - self.previous, 3)]
+        if edit is not None:
+            event.append(1 if (edit.before or "") < (edit.after or "") else -1)
+        events = [*events[1 - MOST_EVENTS :], event]
         self.series[key] = [ever + 1, events]
         beat = find_beat(events, ever + 1)
         rhythm = next((rhythm for rhythm in self.rhythms if key in rhythm.keys), None)

@@ -70,18 +70,28 @@ def test_the_eighth_pulse_makes_the_rhythm(hours, every):
     assert describe_rhythm(run.memory) == "same edit every day"
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_a_long_banner_is_a_rhythm_though_checks_are_late(seed):
-    """It is up for three minutes in eight, and each check comes up to a tenth of its interval late."""
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("up", "period"), [(3, 8), (2, 5), (2.5, 6), (3, 6), (5, 10), (6, 10), (8, 10)])
+def test_a_long_banner_is_a_rhythm_though_checks_are_late(up, period, seed):
+    """It is up for so many minutes of the period. Each check comes up to a tenth of its interval late."""
     chance, minute, memory, was_up = random.Random(seed), 0.0, {}, True
     watch = Watch("w", "http://x.test/", Request("x"), every=timedelta(minutes=1))
-    while minute < 12 * 8:
+    while minute < 17 * period:
         last, minute = MONDAY + timedelta(minutes=minute), minute + chance.uniform(1, 1.1)
-        is_up = minute % 8 < 3
+        is_up = minute % period < up
         edits = [] if is_up == was_up else [Edit(None, BANNER) if is_up else Edit(BANNER, None)]
         _, memory, _ = follow_rhythm(edits, memory, watch, MONDAY + timedelta(minutes=minute), last)
         was_up = is_up
-    assert describe_rhythm(memory) == "same edit every 8 minutes"
+    assert describe_rhythm(memory) == f"same edit every {period} minutes"
+
+
+def test_a_banner_that_is_up_half_of_each_day_is_one_daily_episode():
+    run = Simulation(nightly(range(30), hours=12), 40)
+    assert [summary.partition(":")[0] for _, summary in run.notices] == [
+        "The same edit comes every day, and is held back from now on",
+        "The same edit came every day and has not for 3 days",
+    ]
+    assert max(day for day, _ in run.told) < 8
 
 
 def test_a_banner_of_several_blocks_is_one_rhythm():
