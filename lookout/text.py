@@ -45,6 +45,13 @@ def span(seconds: float) -> str:
     return "0 seconds"
 
 
+def size_in_words(size: int) -> str:
+    for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if size >= factor:
+            return f"{round(size / factor, 1):g} {unit}"
+    return f"{size} bytes"
+
+
 def relative(moment: datetime, now: datetime) -> str:
     """As "3 hours ago" or "in 5 minutes"."""
     seconds = (moment - now).total_seconds()

@@ -9,8 +9,7 @@ from lookout.cli.common import json_option, load_config, open_app, print_json, s
 from lookout.errors import UsageError
 from lookout.model.fetching import system_clock
 from lookout.store import backup, retention
-from lookout.store.retention import size_in_words
-from lookout.text import inert, plural
+from lookout.text import inert, plural, size_in_words
 
 
 @click.command("backup")

@@ -8,7 +8,8 @@ from lookout.doctor.finding import Finding, Level
 from lookout.doctor.setup import OTHERS_READ, OTHERS_WRITE, exposure
 from lookout.model.settings import Config
 from lookout.store import Store
-from lookout.store.retention import database_size, size_in_words
+from lookout.store.retention import database_size
+from lookout.text import size_in_words
 
 FULL = 20_000_000  # bytes
 NEARLY_FULL = 500_000_000

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from urllib.parse import unquote
 
 from lookout.model.fetching import Cause, Failure
-from lookout.text import SHORTEST_SECRET, scrub
+from lookout.text import SHORTEST_SECRET, scrub, size_in_words
 
 
 class FetchError(Exception):
@@ -33,13 +33,6 @@ def _spellings(character: str) -> str:
     escaped = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode(errors="replace"))
     plus = r"|\+" if character == " " else ""
     return f"(?:{escaped}|{re.escape(character)}{plus})"
-
-
-def size_in_words(size: int) -> str:
-    for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
-        if size >= factor:
-            return f"{round(size / factor, 1):g} {unit}"
-    return f"{size} bytes"
 
 
 def too_large(limit: int) -> FetchError:

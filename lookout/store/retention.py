@@ -81,13 +81,6 @@ def database_size(store: Store) -> tuple[int, int]:
     return size, free
 
 
-def size_in_words(size: int) -> str:
-    for unit, scale in (("GB", 10**9), ("MB", 10**6)):
-        if size >= scale:
-            return f"{size / scale:,.1f} {unit}"
-    return f"{size / 1000:,.0f} kB"
-
-
 def _is_baseline(watch_id: ColumnElement[int], snapshot_id: ColumnElement[int]) -> ColumnElement[bool]:
     return exists().where(_W.id == watch_id, snapshot_id.in_([_W.seen_id, _W.told_id, _W.former_id]))
 

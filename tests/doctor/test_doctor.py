@@ -128,4 +128,4 @@ def test_a_damaged_database_and_a_full_disk(lookout, shop, tmp_path, monkeypatch
     usage = shutil.disk_usage(tmp_path)._replace(free=1_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
     found = said(lookout, "problem", status=1)
-    assert "lookout restore" in found and "Only 1.0 MB free" in found
+    assert "lookout restore" in found and "Only 1 MB free" in found
