@@ -28,6 +28,8 @@ def is_counter(old: Value, new: Value, words: Words, setting: Setting) -> bool:
         return False
     if new.text.endswith("%") or not (round(was, 6).is_integer() and round(now, 6).is_integer()):
         return False
+    if _is_approval(words, setting):
+        return True
     if not _is_named_a_counter(words, setting, is_singular=1 in (was, now)):
         return False
     if dates.unit_in(words.right, at_start=True) or (
@@ -41,6 +43,18 @@ def is_counter(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     near = f"{setting.label} {words.left[-20:]} | {words.right[:20]}"
     is_measure = lexicon.mentions("measure", " ".join(real_words(near)))
     return not is_measure and not _looks_chosen(was, now, new, setting)
+
+
+def _is_approval(words: Words, setting: Setting) -> bool:
+    """As in "120 points by Ann | 45 comments", and not "Leeds 45 points"."""
+    found = lexicon.pattern("approval").match(words.right.lstrip())
+    if found is None or real_words(words.left):
+        return False
+    rest = words.right.lstrip()[found.end() :].lstrip()
+    if real_words(rest) and not lexicon.pattern("by").match(rest):
+        return False
+    row = (setting.rows.blocks[member].text for member in setting.rows.row(setting.index))
+    return any(len(text) <= 2 * SHORT and lexicon.mentions("discussion", text) for text in row)
 
 
 def _is_named_a_counter(words: Words, setting: Setting, is_singular: bool) -> bool:

@@ -8,8 +8,8 @@ from lookout.compare import lexicon
 from lookout.compare.align import likeness
 from lookout.compare.findings import Judged
 from lookout.compare.kinds import KINDS
+from lookout.compare.renamed import name_before_price, split_renamed
 from lookout.compare.rows import HEADINGS, LABEL, is_wordy
-from lookout.compare.values import read_values
 from lookout.model.detection import VITAL_KINDS, Edit
 from lookout.model.page import CONTENT
 
@@ -20,7 +20,7 @@ _NUMBERING = re.compile(r"\(?\d+(?:[.)]|(?:\.\d+)+\.?) ?[^\W\d]")
 
 def edits_of(judged: Sequence[Judged]) -> list[Edit]:
     moved = [item for item in judged if item.change.how == "moved"]
-    rest = [item for item in judged if item.change.how != "moved"]
+    rest = split_renamed([item for item in judged if item.change.how != "moved"])
     runs = [list(run) for _, run in groupby(rest, _row_of)]
     edits = [_edit(run) for run in sorted(runs, key=_importance)]
     return [*edits, _reordering(moved)] if moved else edits
@@ -95,10 +95,8 @@ def _own_name(item: Judged) -> str:
     block = item.block
     if item.kind != "price" or block.group or not (block.tag == "li" or item.rows.is_title(block.section)):
         return ""
-    values = [value for value in read_values(block.text).values if value.kind == "price"]
-    lead = block.text[: values[0].start].strip(" :：-–—·|(") if values else ""
-    is_name = is_wordy(lexicon.pattern("price_lead").sub("", lead.lower())) and len(lead) <= LABEL
-    return lead if is_name and lead.lower() not in block.section.lower() else ""
+    name = name_before_price(block.text)
+    return name if name.lower() not in block.section.lower() else ""
 
 
 def _reordering(moved: list[Judged]) -> Edit:

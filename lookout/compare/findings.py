@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 from lookout.compare.align import Change, align, likeness
-from lookout.compare.dates import Times, last_day
+from lookout.compare.calendars import has_passed
+from lookout.compare.dates import Times
 from lookout.compare.reasons import Finding, explain, explain_whole
 from lookout.compare.rows import Rows, digest, is_wordy
 from lookout.compare.setting import Setting
@@ -14,7 +14,6 @@ from lookout.compare.surroundings import SAME_SENTENCE, Surroundings, reason_to_
 from lookout.compare.values import read_values
 from lookout.model.page import CONTENT, Block, Page
 
-NEIGHBOURS = 20  # blocks
 # A box so named may hold an offer that matters, so only its turning to another subject is held back.
 _BILLBOARD = re.compile(r"(?<![a-z])(?:promo(?:tion)?|sponsor|slide)(?![a-z]|.(?:code|price))", re.IGNORECASE)
 
@@ -31,6 +30,7 @@ class Judged:
     kind: str = "text"
     noise: str | None = None
     places: tuple[int, ...] = ()
+    former: Rows | None = None  # of the old page
     role: str = CONTENT
     spot: str = ""
     is_open_to_doubt: bool = False  # the two pages alone gave no reason to hold it back
@@ -78,7 +78,7 @@ def _judge(change: Change, old: Rows, new: Rows, times: Times) -> Judged:
         finding = explain(before, after, setting)
     else:
         finding = explain_whole(before or after or "", setting)
-    return Judged(change, rows, index, before, after, *finding)
+    return Judged(change, rows, index, before, after, *finding, former=old)
 
 
 def _set_aside(judged: list[Judged], old: Rows, new: Rows) -> None:
@@ -131,30 +131,11 @@ def _keep_rows_whole(judged: list[Judged]) -> None:
 def _let_past_events_go(judged: list[Judged], times: Times) -> None:
     """An entry that leaves a calendar once its day has passed was not cancelled."""
     removed = {item.index: item for item in judged if item.after is None and item.noise is None}
+    gone = set(removed)
     for row in {tuple(item.rows.row(index)) for index, item in removed.items()}:
-        if not all(index in removed for index in row):
-            continue
-        rows = removed[row[0]].rows
-        day = _last_day_in(rows, row, times)
-        if day is None or not times.then.date() - timedelta(days=2) <= day < times.now.date():
-            continue
-        path = rows.blocks[row[0]].path
-        beside = range(max(0, row[0] - NEIGHBOURS), min(len(rows.blocks), row[-1] + NEIGHBOURS))
-        entries = [
-            rows.row(index) for index in beside if index not in row and rows.blocks[index].path == path
-        ]
-        is_entry = len(row) > 1 or rows.blocks[row[0]].tag != "p"
-        if is_entry and any(
-            (_last_day_in(rows, entry, times) or day) > times.now.date() for entry in entries
-        ):
+        if gone.issuperset(row) and has_passed(removed[row[0]].rows, row, gone, times):
             for index in row:
                 removed[index].noise = "clock"
-
-
-def _last_day_in(rows: Rows, row: Sequence[int], times: Times) -> date | None:
-    return last_day(
-        (value for index in row for value in read_values(rows.blocks[index].text).values), times.now
-    )
 
 
 def _name_spots(judged: list[Judged]) -> None:

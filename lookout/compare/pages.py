@@ -13,6 +13,7 @@ from lookout.compare.findings import judge_changes
 from lookout.compare.memory import History, churn_reason
 from lookout.compare.rows import digest, is_wordy
 from lookout.compare.second_fetch import changed_again
+from lookout.compare.summary import LINE, NAME, clip
 from lookout.compare.wordless import wordless_edits
 from lookout.model.detection import Comparison, Edit, Verdict
 from lookout.model.page import Block, Page
@@ -49,10 +50,21 @@ def _left_to_judge(page: Page) -> list[Block]:
 
 def _always(seen: Page, new: Page) -> list[Edit]:
     old_blocks, new_blocks = ([block for block in page.blocks if block.always] for page in (seen, new))
-    return [
-        replace(edit, always=True, spot=digest(edit.context, "always"))
-        for edit in differences(old_blocks, new_blocks)
-    ]
+    edits = _with_moves(differences(old_blocks, new_blocks), old_blocks, new_blocks)
+    return [replace(edit, always=True, spot=digest(edit.context, "always")) for edit in edits]
+
+
+def _with_moves(edits: list[Edit], old: list[Block], new: list[Block]) -> list[Edit]:
+    """Where the same blocks only stand in another order, one edit that says so."""
+    was, now = ([block.text for block in blocks] for blocks in (old, new))
+    if not edits or sorted(was) != sorted(now):
+        return edits
+    places = [place for place, text in enumerate(now) if text != was[place]]
+    before, after = ("\n".join(texts[places[0] : places[-1] + 1]) for texts in (was, now))
+    moved = " · ".join(edit.after for edit in edits if edit.after is not None)
+    name = new[places[0]].section
+    headline = clip(f"Moved under {clip(name, NAME)}: {moved}" if name else f"Moved: {moved}", LINE)
+    return [Edit(before, after, kind="order", context=name, headline=headline)]
 
 
 def _is_only_values(page: Page) -> bool:

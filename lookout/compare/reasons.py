@@ -11,13 +11,16 @@ from lookout.compare.clocks import is_clock, is_rolling_window, is_stamp
 from lookout.compare.counters import is_counter, is_only_a_counter
 from lookout.compare.dates import is_same_moment
 from lookout.compare.kinds import KINDS, kind_of_block, kind_of_rewording, kind_of_value
+from lookout.compare.patter import is_latest_customer, reason_for_patter
 from lookout.compare.rows import SHORT
 from lookout.compare.setting import CLAUSE, Setting, Words, words_around
-from lookout.compare.tokens import is_token, with_new_tokens
+from lookout.compare.tokens import holds_a_code, is_token, with_new_tokens
 from lookout.compare.values import Reading, Value, amount, fold, read_values
 from lookout.model.page import Block
 
 _LIST_SEPARATOR = re.compile(r", | [·|•/] |、|; ")
+# Units in which one letter's case changes the size: bytes and bits, mega and milli.
+_CASED_UNIT = re.compile(r"(?<=\d) ?(?:[kKMGT]i?([bB])(?:ps|it)?|([mM])(?:Wh?|Hz|Pa|V|Ω))\b")
 _TESTS = (("token", is_token), ("clock", is_clock), ("counter", is_counter))
 
 
@@ -29,10 +32,12 @@ class Finding(NamedTuple):
 
 def explain(before: str, after: str, setting: Setting) -> Finding:
     if fold(before) == fold(after):
-        return Finding("text", "formatting")
+        return Finding("figure") if _changed_unit(before, after) else Finding("text", "formatting")
+    if reason := reason_for_patter(before, after, setting.block):
+        return Finding("text", reason)
     old, new = read_values(before), read_values(after)
     unscrambled = read_values(with_new_tokens(before, after, setting.label))
-    if unscrambled != old and _have_one_frame(unscrambled, new):
+    if unscrambled != old and _have_one_frame(unscrambled, new) and not holds_a_code(setting):
         finding = _explain_values(unscrambled, new, setting)
         return finding._replace(noise="token") if finding.noise == "formatting" else finding
     if _have_one_frame(old, new):
@@ -44,6 +49,12 @@ def explain(before: str, after: str, setting: Setting) -> Finding:
     if len(old.values) != len(new.values) and is_only_a_counter(before) and is_only_a_counter(after):
         return Finding("figure", "counter")
     return Finding(kind_of_rewording(before, after, f"{setting.label} {setting.names}"))
+
+
+def _changed_unit(before: str, after: str) -> bool:
+    """As "5 MB" to "5 Mb" does, unless the other words changed their case too."""
+    is_rest_alike = _CASED_UNIT.sub("", before) == _CASED_UNIT.sub("", after)
+    return is_rest_alike and _CASED_UNIT.findall(before) != _CASED_UNIT.findall(after)
 
 
 def _have_one_frame(old: Reading, new: Reading) -> bool:
@@ -77,6 +88,8 @@ def explain_whole(text: str, setting: Setting) -> Finding:
     if not fold(text):
         return Finding(kind, "formatting")
     if kind == "text" and len(text) <= SHORT:
+        if is_latest_customer(text, setting.block):
+            return Finding("text", "rotation")
         if is_stamp(read_values(text)):
             return Finding("date", "clock")
         if setting.block.tag != "li" and is_only_a_counter(text):
@@ -126,6 +139,8 @@ def _reason(old: Value, new: Value, words: Words, setting: Setting) -> str | Non
     if _is_same_amount(old, new) or is_same_moment(old, new, setting.times):
         return "formatting"
     if "price" in (old.kind, new.kind):
+        return None
+    if old.kind == new.kind == "age" and lexicon.mentions("at_least", words.clause):
         return None
     return next((reason for reason, applies in _TESTS if applies(old, new, words, setting)), None)
 

@@ -120,7 +120,7 @@ class Rows:
             return block.section
         if not (earlier or later):
             is_bare = not is_wordy(block.text) or is_state(block.text) or is_price_tag(block.text)
-            label = self.label(index) if is_bare and block.tag != "li" else ""
+            label = self.label(index) if is_bare and block.tag not in ("li", "option") else ""
             is_name = label and not label.endswith((".", "。")) and not any(map(str.isdigit, label[:1]))
             return label if is_name and self.is_title(block.section) else block.section
         names = [other for other in (*earlier, *later) if len(other.text) <= SHORT and is_wordy(other.text)]

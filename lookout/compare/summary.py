@@ -1,20 +1,24 @@
 """Say what changed in one line that a person can act on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from lookout.compare.values import Value, read_values
-from lookout.compare.words import Mark, word_diff
+from lookout.compare.words import MARKS, Mark, tokens, word_diff
 from lookout.model.detection import Edit
-from lookout.text import shorten
 
 LINE = 190
 NAME = 48
 PHRASE = 60
+WHOLE = 50  # a clause this short reads best as it stands
+LONGEST_WORD = 24
 WORDS_AROUND = 3
 _SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。·|]")
 _AFTER_SENTENCE = re.compile(r"(?<=[.!?]) (?=[A-ZÀ-ÝА-Я])|(?<=。)(?=.)")
-_UNIT = re.compile(r" ?°?(?!(?:and|or|to|of|in|on|at|for|is|are|was|out)\b)[^\W\d]{1,12}\b(?![ऀ-෿])")
+_LABEL = re.compile(r"([^:：]*[^\W\d][^:：]*)(?:: |：)(?=.)")
+_UNIT = re.compile(
+    rf" ?°?(?!(?:and|or|to|of|in|on|at|for|is|are|was|out)\b)(?:[^\W\d]|[{MARKS}]){{1,12}}(?![\w{MARKS}])"
+)
 # The rest of a name, a range or a file's address that holds a value: "less-690", "1-256", "/v2.zip".
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9_./:-]{0,40}[_/-]$")
 _JOINED_AFTER = re.compile(r"[_./-][A-Za-z0-9_./-]{0,20}[A-Za-z0-9]")
@@ -24,12 +28,23 @@ def summarise(news: Sequence[Edit]) -> str:
     """The first edit in words, and how many more there are."""
     if not news:
         return "No change"
-    line = shorten(" ".join((news[0].headline or _describe(news[0])).split()), LINE)
-    return line if len(news) == 1 else f"{line} (and {len(news) - 1:,} more)"
+    line = clip(" ".join((news[0].headline or _describe(news[0])).split()), LINE)
+    if len(news) == 1:
+        return line
+    more = f"and {len(news) - 1:,} more"
+    return f"{line}, {more}" if line.endswith(")") else f"{line} ({more})"
+
+
+def clip(text: str, limit: int) -> str:
+    """The text cut to the limit between two words. Only a word too long to be one is cut within."""
+    if len(text) <= limit:
+        return text
+    *kept, last = tokens(text[:limit])
+    return ("".join(kept).rstrip(" ,;:") if kept and len(last) <= LONGEST_WORD else text[: limit - 1]) + "…"
 
 
 def _describe(edit: Edit) -> str:
-    name = shorten(edit.context.rstrip(":： ¶#🔗"), NAME)
+    name = clip(edit.context.rstrip(":： ¶#🔗"), NAME)
     if edit.before is None or edit.after is None:
         return _came_or_went(
             "removed" if edit.after is None else "added", edit.after or edit.before or "", name
@@ -39,7 +54,12 @@ def _describe(edit: Edit) -> str:
     of_values = _of_values(edit)
     if not of_values and (sentence := _whole_sentence(edit.before, edit.after)):
         return _came_or_went(*sentence, name)
-    lead, change = of_values or ("", _of_words(edit.before, edit.after))
+    if of_values:
+        lead, change = of_values
+    elif max(len(edit.before), len(edit.after)) <= PHRASE:
+        lead, change = _of_clauses(edit.before, edit.after)
+    else:
+        lead, change = "", _of_words(edit.before, edit.after)
     if lead and (not name or name.lower() in lead.lower() or (edit.kind == "price" and lead.endswith(":"))):
         name = lead.rstrip(":")
     elif lead and edit.kind != "price":
@@ -81,9 +101,25 @@ def _of_values(edit: Edit) -> tuple[str, str] | None:
     was, now = (of_its_kind or changed)[0]
     spans = _span_of(was, before), _span_of(now, after)
     head = _SENTENCE_END.split(after[: spans[1].start])[-1]
+    clauses = _clause_around(spans[0], before), _clause_around(spans[1], after)
+    if edit.kind != "price" and max(map(len, clauses)) <= WHOLE:
+        return _of_clauses(*clauses)
     lead = (head if len(head) <= NAME else f"…{_last_words(head)}").strip(" -–—·|(,;").replace("：", ":")
     change = f"{before[spans[0]].strip()} → {after[spans[1]].strip()}"
     return lead if any(map(str.isalpha, lead)) else "", change
+
+
+def _clause_around(span: slice, text: str) -> str:
+    head, tail = _SENTENCE_END.split(text[: span.start])[-1], _SENTENCE_END.split(text[span.stop :])[0]
+    return f"{head}{text[span]}{tail}".strip()
+
+
+def _of_clauses(before: str, after: str) -> tuple[str, str]:
+    """Both in full, but for a label that they share: "Stock: 14 → 0"."""
+    label = _LABEL.match(after)
+    if label and before.startswith(label[0]):
+        return label[1], f"{before[label.end() :]} → {after[label.end() :]}"
+    return "", f"{before} → {after}"
 
 
 def _span_of(value: Value, text: str) -> slice:
@@ -97,8 +133,6 @@ def _span_of(value: Value, text: str) -> slice:
 
 def _of_words(before: str, after: str) -> str:
     """The largest changed phrase, with a few words around it."""
-    if max(len(before), len(after)) <= PHRASE:
-        return f"{before} → {after}"
     runs = word_diff(before, after)
     phrases: list[list[int]] = []
     for place, (mark, _) in enumerate(runs):
@@ -116,19 +150,24 @@ def _of_words(before: str, after: str) -> str:
         "".join(text for mark, text in runs[first : last + 1] if mark != other)
         for other in ("added", "removed")
     )
-    return " → ".join(shorten(f"{left}{side}{right}", PHRASE + 10) for side in sides)
+    return " → ".join(clip(f"{left}{side}{right}", PHRASE + 10) for side in sides)
 
 
 def _last_words(text: str) -> str:
-    words = text.split(" ")[-WORDS_AROUND - 1 :]
-    while len(words) > 2 and len(" ".join(words)) > PHRASE // 2:
-        del words[0]
-    return " ".join(words)[-PHRASE // 2 :]
+    return "".join(reversed(_few(reversed(tokens(text[-2 * PHRASE :])))))[-PHRASE:]
 
 
 def _first_words(text: str) -> str:
-    words = text.split(" ")[: WORDS_AROUND + 1]
-    while len(words) > 2 and len(" ".join(words)) > PHRASE // 2:
-        words.pop()
-    kept = " ".join(words)[: PHRASE // 2].rstrip()
+    kept = "".join(_few(tokens(text[: 2 * PHRASE]))).rstrip()
     return kept if kept == text.rstrip() else f"{kept}…"
+
+
+def _few(pieces: Iterable[str]) -> list[str]:
+    """As many whole words as give a phrase its setting."""
+    kept: list[str] = []
+    for piece in pieces:
+        is_full = len("".join(kept) + piece) > PHRASE // 2 and any(map(str.strip, kept))
+        if is_full or (piece == " " and kept.count(" ") == WORDS_AROUND):
+            break
+        kept.append(piece)
+    return kept[:-1] if kept[-1:] == [" "] and len(kept) > 1 else kept

@@ -8,13 +8,14 @@ from lookout.compare import lexicon
 from lookout.compare.align import likeness
 from lookout.compare.kinds import kind_of_block
 from lookout.compare.rows import HEADINGS, LABEL, PROSE, SHORT, Rows
-from lookout.compare.values import fold
+from lookout.compare.values import fold, read_values
 from lookout.model.page import CONTENT, Block
 
 SAME_SENTENCE = 70  # per cent in common
 FOOT = 15  # blocks that may follow the line of copyright
 BOX_SHARE = 0.4  # of the content; a larger "box" is the page itself
 _AFTER_LABEL = re.compile(r" ?(?:[:：·|—–\])】?]|- |$)")
+_HOURS = re.compile(r"\d(?:[:h]\d\d| ?[ap]m)(?: ?[-–—~〜] ?| to )\d\d?(?:[:h]\d\d| ?[ap]m)")
 _YEAR = re.compile(r"\b20\d\d\b")
 
 
@@ -129,9 +130,14 @@ class Surroundings:
                     or blocks[index].group > 0
                     or any(blocks[member].link for member in self.rows.row(index))
                 )
-                return is_listed and self._section_sizes[section] < BOX_SHARE * self.rows.content_size
+                is_box = self._section_sizes[section] < BOX_SHARE * self.rows.content_size
+                return is_listed and (is_box or self._follows_own_price(section))
             section = self._parents.get(section, "")
         return False
+
+    def _follows_own_price(self, section: str) -> bool:
+        """However little a page says of its product, the box after its price is not the page."""
+        return self._own_price < self._headings.get(section, 0)
 
     def _is_beside_prose(self, index: int) -> bool:
         """A few words above or below a long text, in markup that the text itself does not use."""
@@ -203,6 +209,10 @@ class Surroundings:
         return [block for block in self.rows.blocks if block.role == CONTENT and block.in_main]
 
     @cached_property
+    def _headings(self) -> dict[str, int]:
+        return {block.text: index for index, block in enumerate(self.rows.blocks) if block.tag in HEADINGS}
+
+    @cached_property
     def _parents(self) -> dict[str, str]:
         return {block.text: block.section for block in self.rows.blocks if block.tag in HEADINGS}
 
@@ -245,11 +255,25 @@ def reason_to_set_aside(
         return None if role == "aside" and is_bare_stock else "boilerplate"
     if kind == "stock" and (is_value or _is_mostly("stock", before) or _is_mostly("stock", after)):
         return None
+    if role == "footer" and is_value and (_gives_hours(after) or _gives_version(kind, after)):
+        return None
     if role != "aside" or lexicon.mentions("build", after):
         return "boilerplate"
     if kind == "status" and (_is_mostly("status", before) or _is_mostly("status", after)):
         return None
     return None if is_value or likeness(before, after) >= SAME_SENTENCE else "boilerplate"
+
+
+def _gives_hours(text: str) -> bool:
+    return _HOURS.search(text.lower()) is not None
+
+
+def _gives_version(kind: str, text: str) -> bool:
+    """A version that is called one, and is not part of the stamp of a deployment."""
+    is_stamp = lexicon.mentions("build", text) or any(
+        value.kind in ("token", "time") for value in read_values(text).values
+    )
+    return kind == "version" and lexicon.mentions("version", text) and not is_stamp
 
 
 def _is_sentence_in_menu(block: Block) -> bool:

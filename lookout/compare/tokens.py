@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from lookout.compare import lexicon
 from lookout.compare.align import likeness
-from lookout.compare.rows import is_wordy
+from lookout.compare.rows import LABEL, is_wordy
 from lookout.compare.setting import Setting, Words
 from lookout.compare.values import Value, looks_made_up
 
@@ -17,6 +17,9 @@ _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _DATED = re.compile(r"\d{1,4}[-/]\w{2,3}[-/]\d\d")
 _TOKEN_NAME = re.compile(r"^token$|\b(?:nonce|csrf|build stamp|request id)\b")
 _WORDS = re.compile(r"[A-Z]?[a-z]+ [A-Z]?[a-z]+")
+# A payment address, and a checksum before the name of its file.
+_PAYEE = re.compile(r"0x[a-f\d]{40}|bc1[a-z\d]{25,}")
+_CHECKSUM_LINE = re.compile(r"[a-fA-F\d]{32,128} \*?\S+\.\w+")
 _HEX = re.compile(r"[a-f\d-]+")
 
 
@@ -24,7 +27,7 @@ def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     lead = f"{setting.label} {words.left[-NEAR:]}"
     if _ADDRESS.fullmatch(old.text) and _ADDRESS.fullmatch(new.text):
         return lexicon.mentions("token", lead)
-    if not {old.kind, new.kind} <= {"token", "figure"}:
+    if not {old.kind, new.kind} <= {"token", "figure"} or holds_a_code(setting):
         return False
     if _TOKEN_NAME.search(setting.names) and "/pre" not in setting.block.path:
         return True
@@ -33,6 +36,19 @@ def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
         return not is_named and _are_random(old.text, new.text, lead)
     is_serial = new.text.isdigit() and len(new.text) >= SHORTEST and not is_wordy(words.right)
     return is_serial and lexicon.mentions("token", lead)
+
+
+def holds_a_code(setting: Setting) -> bool:
+    """Whether the random string in the block is what a reader came for, going by its form or its heading."""
+    text = setting.block.text
+    if _PAYEE.search(text.lower()) or _CHECKSUM_LINE.fullmatch(text):
+        return True
+    label = setting.rows.blocks[setting.index - 1].text if setting.index and " " not in text else ""
+    label = label if len(label) <= LABEL else ""
+    if lexicon.mentions("token", f"{setting.label} {label} {text}"):
+        return False
+    is_bare = " " not in text or setting.block.tag in ("li", "td", "pre")
+    return is_bare and lexicon.mentions("checksum", f"{setting.block.section} {label}")
 
 
 def with_new_tokens(before: str, after: str, label: str) -> str:

@@ -11,9 +11,13 @@ Mark = Literal["same", "removed", "added"]
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana and Han.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 CURRENCY_SIGNS = "$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￡￥￦"
-_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
+# Accents and vowel signs, which `\w` leaves out: Latin, Hebrew, Arabic, then all of the Indic scripts.
+MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff"
+# Those that follow a letter of an unspaced script, or an emoji.
+_TRAILING = "\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb4-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b6-\u17d3\ufe0f"
+_LETTER = rf"(?:[^\W{UNSPACED}]|[{MARKS}])"
 # Left to `re` to compile on first use, since its large ranges take several milliseconds.
-_TOKEN = rf"(?s)\s+|[{CURRENCY_SIGNS}]?(?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w))+%?|."
+_TOKEN = rf"(?s)\s+|[{CURRENCY_SIGNS}]?(?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w))+%?|.[{_TRAILING}]*"
 # Finding the longest common subsequence takes time and memory in proportion to both lengths multiplied.
 LARGEST_TABLE = 4_000_000
 

@@ -87,6 +87,20 @@ LINES = [
     ("Rate 1.085", "Rate 1085"),
     ("Firmware 3f2a9c1", "Firmware 77be01d"),
     (f"SHA-256: {'9f8e7d6c' * 8}", f"SHA-256: {'01a2b3c4' * 8}"),
+    (f"{'9f8e7d6c' * 8} tide.tar.gz", f"{'01a2b3c4' * 8} tide.tar.gz"),
+    (f"0x{'9f8e7d6c' * 5}", f"0x{'01a2b3c4' * 5}"),
+    ("Commit a1b2c3d", "Commit 9f8e7d6"),
+    ("5 MB", "5 Mb"),
+    ("45 points", "48 points"),
+    ("Leeds 45 points | 12 comments", "Leeds 48 points | 12 comments"),
+    ("3 points deducted | 12 comments", "6 points deducted | 12 comments"),
+    ("I bought this 3 hours ago and it works", "I bought this 3 hours ago and it broke"),
+    ("Good morning, we are open", "Good evening, we are shut"),
+    ("En az 3 gün önce ayırtın", "En az 7 gün önce ayırtın"),
+    ("Upp till 1200 visningar", "Upp till 1300 visningar"),
+    ("Up to 100 MBps", "Up to 100 Mbps"),
+    ("Output 5 mW", "Output 5 MW"),
+    ("You must have joined at least 3 days ago", "You must have joined at least 9 days ago"),
     ("Sponsor: Acme", "Sponsor: Globex"),
     ("3 servers online", "2 servers online"),
 ]
@@ -222,6 +236,34 @@ def test_a_notice_above_the_content_is_told(banner):
     assert Watcher(shop()).check(shop(above=banner.format("The quay is shut until further notice.")))
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<h2>Checksums</h2><pre>{}</pre>",
+        "<h2>Recent commits</h2><ul><li>main at {}</li></ul>",
+        "<dl><dt>SHA-256</dt><dd>{}</dd></dl>",
+        "<table><tr><th>File</th><th>MD5</th></tr><tr><td>tide.zip</td><td>{}</td></tr></table>",
+    ],
+)
+def test_a_checksum_takes_its_name_from_above_it(markup):
+    assert Watcher(shop(markup.format("9f8e7d6c" * 4))).check(shop(markup.format("01a2b3c4" * 4)))
+
+
+@pytest.mark.parametrize(
+    ("line", "is_told"),
+    [
+        ("Version 2.4.{}", True),
+        ("Open Mon-Fri 9:00-1{}:00", True),
+        ("Site version 2.4.{}", False),
+        ("Powered by Tide version 2.4.{}", False),
+        ("Version 2.4.{} (9f8e7d6c)", False),
+    ],
+)
+def test_a_footer_may_give_a_version_or_opening_hours(line, is_told):
+    old, new = (shop(below=f"<footer>{line.format(digit)}</footer>") for digit in (4, 7))
+    assert bool(Watcher(old).check(new)) is is_told
+
+
 def test_a_note_beside_the_text_is_told_when_it_appears():
     assert Watcher(shop()).check(
         shop("<aside><p>From March the chandlery will no longer open on Sundays.</p></aside>")
@@ -295,7 +337,7 @@ def test_a_number_that_is_all_that_select_picks_is_never_noise(line):
         (
             "<h2>Logs</h2><p>We keep them for 3 years.</p>",
             "<h2>Logs</h2><p>We keep them for 10 years.</p>",
-            "Logs, We keep them for: 3 years → 10 years",
+            "Logs: We keep them for 3 years. → We keep them for 10 years.",
         ),
         (
             "<p>Old words here</p>" + table(("Oar", "$5"), ("Rope", "$7")),

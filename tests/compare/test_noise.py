@@ -33,6 +33,8 @@ LINES = {
         ("12 pessoas estão vendo este produto", "7 pessoas estão vendo este produto"),
         ("閲覧数：1,204回", "閲覧数：1,377回"),
         ("阅读 1.2万", "阅读 1.3万"),
+        ("120 points | 45 comments", "133 points | 51 comments"),
+        ("120 points by ann 3 hours ago | 45 comments", "133 points by ann 4 hours ago | 51 comments"),
         ("<span>Views</span><span>1204</span>", "<span>Views</span><span>1377</span>"),
         ('<span class="view-count">1204</span>', '<span class="view-count">1377</span>'),
     ],
@@ -46,6 +48,7 @@ LINES = {
         ("hace 2 horas", "hace 1 día"),
         ("há 2 horas", "há 1 dia"),
         ("3時間前", "1日前"),
+        ("Good morning, Ann!", "Good evening, Ann!"),
         ("5分钟前", "1天前"),
         ("Monday, 4 January 2027", "Tuesday, 5 January 2027"),
         ("Mon Jan 04 09:17:05 UTC 2027", "Tue Jan 05 10:17:05 UTC 2027"),
@@ -69,6 +72,7 @@ LINES = {
         ("t=1799054225", "t=1799144225"),
     ],
     "token": [
+        ("<form>What is 3 + 4?</form>", "<form>What is 8 + 1?</form>"),
         ("Request ID: 9f8e7d6c5b4a", "Request ID: 01a2b3c4d5e6"),
         ("Ref 550e8400-e29b-41d4-a716-446655440000", "Ref 6ba7b810-9dad-11d1-80b4-00c04fd430c8"),
         ("Served by web-03", "Served by web-11"),
@@ -91,13 +95,19 @@ LINES = {
         ("caf\u00e9", "cafe\u0301"),
         ("watch", "wa<span>t</span>ch"),
         ("$49", "$49.00"),
+        ("500 kB", "500 KB"),
+        ("Fast at 5 Mb", "FAST AT 5 MB"),
         ("1000 berths", "1,000 berths"),
         ("Rope & chain", "Rope and chain"),
         ("Regatta on March 12, 2027", "Regatta on 12 March 2027"),
         ("One long line of text", "One long line<br>of text"),
     ],
     "boilerplate": [("Sponsored: Buy boots for $20", "Sponsored: Cheap flights from $99")],
-    "rotation": [("Quote of the day: Time and tide wait.", "Quote of the day: Any port in a storm.")],
+    "rotation": [
+        ("Quote of the day: Time and tide wait.", "Quote of the day: Any port in a storm."),
+        ("Ann from Leeds bought this 3 minutes ago", "Bo from York bought this 9 minutes ago"),
+        ("", "Bo from York bought this 9 minutes ago"),
+    ],
 }
 
 
@@ -146,6 +156,45 @@ def test_what_surrounds_the_content_may_change_freely(place):
     watcher = Watcher(shop(below=place.format(lines[0])))
     assert watcher.check(shop(below=place.format(lines[1]))) is None
     assert watcher.reasons <= {"boilerplate", "rotation"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{} wyświetleń · {} godzin temu",
+        "{} zhlédnutí · před {} hodinami",
+        "{} visningar · för {} timmar sedan",
+        "{} visninger · for {} dage siden",
+        "{} avspillinger · for {} dager siden",
+        "{} katselukertaa · {} tuntia sitten",
+        "{} görüntülenme · {} saat önce",
+        "{} προβολές · πριν από {} ώρες",
+        "{} переглядів · {} годин тому",
+        "{} de vizualizări · acum {} ore",
+        "{} megtekintés · {} órával ezelőtt",
+        "{} مشاهدة · منذ {} ساعات",
+        "{} צפיות · לפני {} שעות",
+        "{} بازدید · {} ساعت پیش",
+        "{} बार देखा गया · {} घंटे पहले",
+        "{} x ditonton · {} jam yang lalu",
+        "{} lượt xem · {} giờ trước",
+        "การดู {} ครั้ง · {} ชั่วโมงที่แล้ว",
+    ],
+)
+def test_views_and_ages_are_known_in_many_languages(line):
+    def page(views, age, price):
+        return shop(f"<p>{line.format(views, age)} · {price} €</p>")
+
+    watcher = Watcher(page(1204, 5, 49))
+    assert watcher.check(page(1377, 6, 49)) is None
+    assert watcher.check(page(1391, 7, 59))
+
+
+def test_recommended_cards_may_change_on_a_small_page():
+    page = "<h1>Oar</h1><p>$30</p><section><h2>Customers also bought</h2>{}</section>"
+    card = '<div class="card"><h3>{}</h3><p>${}</p></div>'
+    old, new = (card * 2).format("Rope", 3, "Hook", 2), (card * 2).format("Hat", 13, "Map", 8)
+    assert Watcher(document(page.format(old))).check(document(page.format(new))) is None
 
 
 def test_a_consent_dialog_larger_than_the_page_is_not_news():

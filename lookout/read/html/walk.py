@@ -15,6 +15,7 @@ from lxml import etree
 
 from lookout.model.page import CONTENT, Block
 from lookout.read.html import roles
+from lookout.read.html.raised import mark_before
 from lookout.read.html.regions import Region, assign_roles
 from lookout.read.html.roles import role_of_names, words_of
 
@@ -209,6 +210,11 @@ class Walk:
                     stack.append((tag, special) if special or tag == "a" else None)
                     if names and text and len(self._marks) < LONGEST_MARKS:
                         self._marks = f"{self._marks} {names}"
+                    if text and parts and text.isdecimal() and parts[-1][-1].isdecimal():
+                        text = (
+                            mark_before(text, tag, names or "", "".join(parts[-3:]), element.tail or "")
+                            + text
+                        )
                 if tag == "a" and "href" in keys:
                     self._href = element.get("href")
             else:
