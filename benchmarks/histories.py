@@ -1,12 +1,14 @@
 """Scores `adaptive` on real page histories, with a third of the sites reported apart.
 
-    python benchmarks/histories.py FOLDER [--errors] [--catches]
+    python benchmarks/histories.py FOLDER [--errors] [--catches] [--today]
 
 A site is set aside by a hash of its host, so nobody chooses which. Its pairs are only ever counted:
 `--errors` and `--catches` list those of the other sites, which are the ones to tune on.
 """
 
 import argparse
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,6 +22,13 @@ from lookout.plugins import load_detector
 def is_set_aside(source: Source) -> bool:
     host = (urlsplit(source.url).hostname or "").removeprefix("www.")
     return int.from_bytes(sha256(host.encode()).digest()) % 3 == 0
+
+
+def served_today(source: Source) -> Source:
+    """The pages' own clocks and calendars then disagree with ours, as those of a stale cache do."""
+    now = datetime.now(UTC)
+    captures = (replace(each, at=now + timedelta(seconds=5 * n)) for n, each in enumerate(source.captures))
+    return replace(source, captures=tuple(captures))
 
 
 def share(value: float | None, interval: Interval | None) -> str:
@@ -52,9 +61,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--errors", action="store_true", help="list false alerts and misses")
     parser.add_argument("--catches", action="store_true", help="list the summary of each catch")
+    parser.add_argument("--today", action="store_true", help="as if each page were served now, seconds apart")
     options = parser.parse_args()
 
-    runs = run_corpus(load_corpus(options.folder), {"adaptive": load_detector("adaptive")})["adaptive"]
+    sources = [served_today(source) if options.today else source for source in load_corpus(options.folder)]
+    runs = run_corpus(sources, {"adaptive": load_detector("adaptive")})["adaptive"]
     tuned = Score("tuned on", [run for run in runs if not is_set_aside(run.source)])
     aside = Score("set aside", [run for run in runs if is_set_aside(run.source)])
     spell_out(tuned, {*("false", "missed") * options.errors, *("caught",) * options.catches})

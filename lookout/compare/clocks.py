@@ -8,6 +8,11 @@ from lookout.compare.setting import CLAUSE, CLAUSE_END, Setting, Words, is_day_w
 from lookout.compare.values import Reading, Value, amount, read_values
 from lookout.model.page import CONTENT
 
+LONGEST_ROLL = 4  # days; a long weekend
+ZONE_NAME = 3  # letters
+PAGE_EDGE = 40  # blocks
+_CLOCK_NAME = re.compile(r"\b(?:clock|timestamp|(?:current|local|server) time)\b")
+
 
 def is_stamp(reading: Reading) -> bool:
     """Whether the block says when the page was updated, and next to nothing else."""
@@ -91,20 +96,27 @@ def _are_round(old: Value, new: Value) -> bool:
 
 
 def is_rolling_window(old: Reading, new: Reading, times: dates.Times) -> bool:
-    """Whether several dates moved on together with the calendar, one of them being the day of the fetch."""
+    """Whether several dates moved on together: with the calendar, or as the days that a list covers."""
     moved = [(was, now) for was, now in zip(old.values, new.values, strict=True) if was.text != now.text]
-    return (
-        len(moved) > 1
-        and all(
-            was.kind == now.kind == "date" and dates.keeps_its_distance(was, now, times) for was, now in moved
-        )
-        and any(dates.is_today(was, now, times, slack=False) for was, now in moved)
+    if len(moved) < 2 or not all(was.kind == now.kind == "date" for was, now in moved):
+        return False
+    if lexicon.mentions("window", new.text) and not lexicon.mentions("event", new.text):
+        steps = set.intersection(*(dates.steps_between(was, now, times) for was, now in moved))
+        is_behind = not any(dates.is_ahead(now, times.now) for _, now in moved)
+        if is_behind and any(0 < step <= LONGEST_ROLL for step in steps):
+            return True
+    return all(dates.keeps_its_distance(was, now, times) for was, now in moved) and any(
+        dates.is_today(was, now, times, slack=False) for was, now in moved
     )
 
 
 def _is_date_today(old: Value, new: Value, setting: Setting) -> bool:
     block = setting.block
-    is_bare = not read_values(block.text).frame.strip("\0")
+    reading = read_values(block.text)
+    is_bare = not reading.frame.strip("\0")
+    exact = [value for value in reading.values if value.kind == "time" and value.text.count(":") >= 2]
+    if exact and _looks_like_a_clock(exact[0], exact[0], reading, setting):
+        return True
     if is_bare and not (block.in_main and block.role == CONTENT) and dates.is_recent(new, setting.times.now):
         return True
     return len(block.text) <= SHORT and dates.is_today(
@@ -115,8 +127,7 @@ def _is_date_today(old: Value, new: Value, setting: Setting) -> bool:
 def _is_time_of_day(old: Value, new: Value, words: Words, setting: Setting) -> bool:
     block = setting.block
     reading = read_values(block.text)
-    has_seconds = new.text.count(":") >= 2 and not block.group
-    if has_seconds and not reading.frame.strip("\0") and dates.is_running(old, new, setting.times):
+    if _looks_like_a_clock(old, new, reading, setting):
         return True
     days = [value for value in reading.values if value.kind == "date"]
     if days and not any(dates.is_recent(day, setting.times.now) for day in days):
@@ -124,6 +135,24 @@ def _is_time_of_day(old: Value, new: Value, words: Words, setting: Setting) -> b
     is_alone = not block.group and not is_wordy(words.clause)
     may_be_clock = not _are_round(old, new) or is_alone or bool(days) or "utc" in words.clause
     return may_be_clock and dates.is_time_now(old, new, setting.times)
+
+
+def _looks_like_a_clock(old: Value, new: Value, reading: Reading, setting: Setting) -> bool:
+    """A cached page shows a time that is not ours, so this goes by the page alone."""
+    block, blocks = setting.block, setting.rows.blocks
+    if sum(map(str.isalpha, reading.frame)) > ZONE_NAME or block.tag in ("td", "th", "dd"):
+        return False
+    if _CLOCK_NAME.search(setting.names) and not block.group:
+        return True
+    if new.text.count(":") >= 2:
+        is_dated = any(value.kind == "date" for value in reading.values)
+        return not block.group and (
+            is_dated or not setting.label or dates.is_running(old, new, setting.times)
+        )
+    # People plan in steps of five minutes, and not in the margins of a page.
+    is_odd = any(dates.time_of(value.text) % 300 for value in (old, new))
+    is_below_text = setting.rows.is_prose and setting.index > setting.rows.paragraphs[-1]
+    return is_odd and is_below_text and len(blocks) - setting.index <= PAGE_EDGE
 
 
 def _is_ticking(old: Value, new: Value, words: Words, setting: Setting) -> bool:

@@ -101,11 +101,15 @@ def is_recent(value: Value, now: datetime) -> bool:
     return any(abs((day - now.date()).days) <= 1 for day in dates_of(value.text, now))
 
 
+def steps_between(old: Value, new: Value, times: Times) -> set[int]:
+    """In days, for every way of reading the two dates."""
+    earlier, later = dates_of(old.text, times.then), dates_of(new.text, times.now)
+    return {(now - was).days for was in earlier for now in later}
+
+
 def keeps_its_distance(old: Value, new: Value, times: Times) -> bool:
     """Whether the date moved on about as far as the calendar did, as an estimate of delivery does."""
-    steps = {
-        (now - was).days for was in dates_of(old.text, times.then) for now in dates_of(new.text, times.now)
-    }
+    steps = steps_between(old, new, times)
     may_be_another_day = times.then.timestamp() // 3600 != times.now.timestamp() // 3600
     return may_be_another_day and any(step > 0 and abs(step - times.elapsed / DAY) < 1 for step in steps)
 

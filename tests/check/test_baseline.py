@@ -170,3 +170,9 @@ def test_data_that_turns_malformed_is_compared_as_text_on_both_sides(watcher):
     watcher.check('{\n"name": "kettle",\n"colour": "blue"\n}')
     [alert] = watcher.check('{\n"name": "kettle",\n"colour": "green",\n}').alerts
     assert [(edit.before, edit.after) for edit in alert.edits] == [('"colour": "blue"', '"colour": "green",')]
+
+
+def test_a_new_token_in_the_markup_is_stored_without_a_parse(watcher, monkeypatch):
+    watcher.check(pricing(extra="<!-- 4f9a -->"))
+    monkeypatch.setattr("lookout.read.read", None)
+    assert watcher.check(pricing(extra="<!-- 77c1 -->")).status == "unchanged"
