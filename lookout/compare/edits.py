@@ -1,6 +1,7 @@
 """Turn judged blocks into edits: a row at a time, the most important first."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from lookout.compare.align import likeness
 from lookout.compare.findings import Judged
 from lookout.compare.kinds import KINDS
 from lookout.compare.renamed import name_before_price, split_renamed
-from lookout.compare.rows import HEADINGS, LABEL, is_wordy
+from lookout.compare.rows import HEADINGS, LABEL, Rows, is_wordy
 from lookout.model.detection import VITAL_KINDS, Edit
 from lookout.model.page import CONTENT
 
@@ -23,7 +24,10 @@ def edits_of(judged: Sequence[Judged]) -> list[Edit]:
     rest = split_renamed([item for item in judged if item.change.how != "moved"])
     runs = [list(run) for _, run in groupby(rest, _row_of)]
     edits = [_edit(run) for run in sorted(runs, key=_importance)]
-    return [*edits, _reordering(moved)] if moved else edits
+    by_reason: dict[str | None, list[Judged]] = defaultdict(list)
+    for item in moved:
+        by_reason[item.noise].append(item)
+    return [*edits, *map(_reordering, by_reason.values())]
 
 
 def _row_of(item: Judged) -> object:
@@ -100,9 +104,17 @@ def _own_name(item: Judged) -> str:
 
 
 def _reordering(moved: list[Judged]) -> Edit:
-    """One edit for all that moved, shown with the block that each now follows."""
+    """One edit for all that moved."""
     first = moved[0]
     was = sorted(moved, key=lambda item: item.change.old or 0)
     before, after = ("\n".join(item.block.text for item in run[:MOST_MOVED_SHOWN]) for run in (was, moved))
-    name = first.block.section
-    return Edit(before, after, "reorder", "order", f"order:{first.block.path}"[:120], name)
+    if first.noise is None and first.former:
+        before, after = _list_at(first.former, first.change.old or 0), _list_at(first.rows, first.index)
+    return Edit(before, after, first.noise, "order", f"order:{first.block.path}"[:120], first.block.section)
+
+
+def _list_at(rows: Rows, index: int) -> str:
+    """The block among its neighbours, so that its place shows."""
+    own = rows.blocks[index]
+    near = rows.blocks[max(0, index - MOST_MOVED_SHOWN) : index + MOST_MOVED_SHOWN]
+    return "\n".join(block.text for block in near if (block.path, block.section) == (own.path, own.section))

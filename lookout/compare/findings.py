@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lookout.compare import lexicon
 from lookout.compare.align import Change, align, likeness
 from lookout.compare.calendars import has_passed
 from lookout.compare.dates import Times
@@ -15,7 +16,11 @@ from lookout.compare.values import read_values
 from lookout.model.page import CONTENT, Block, Page
 
 # A box so named may hold an offer that matters, so only its turning to another subject is held back.
-_BILLBOARD = re.compile(r"(?<![a-z])(?:promo(?:tion)?|sponsor|slide)(?![a-z]|.(?:code|price))", re.IGNORECASE)
+_BILLBOARD = re.compile(
+    r"(?<![a-z])(?:promo(?:tion)?|sponsor|slide|rotating|rotator|random|qotd|(?:quote|tip).of.the.day)"
+    r"(?![a-z]|.(?:code|price))",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -72,8 +77,11 @@ def _judge(change: Change, old: Rows, new: Rows, times: Times) -> Judged:
     after = None if change.new is None else new.blocks[change.new].text
     rows, index = (old, change.old or 0) if change.new is None else (new, change.new)
     setting = Setting(rows, index, times)
-    if change.how != "edited":
-        finding = Finding("order", "reorder") if change.how == "moved" else Finding("text", "formatting")
+    if change.how == "moved":
+        is_ranked = "/ol/" in setting.block.path and lexicon.mentions("ranked", setting.block.section)
+        finding = Finding("order", None if is_ranked else "reorder")
+    elif change.how == "rewrapped":
+        finding = Finding("text", "formatting")
     elif before is not None and after is not None:
         finding = explain(before, after, setting)
     else:

@@ -1,4 +1,4 @@
-"""Lines that a page makes up for each visitor: a greeting, a sum to solve, the latest customer."""
+"""Lines that a page makes up for each visitor: a greeting, a sum to solve, the latest customer, a teaser."""
 
 import re
 
@@ -17,6 +17,8 @@ def reason_for_patter(before: str, after: str, block: Block) -> str | None:
         return "clock"
     if (block.tag == "label" or "/form" in block.path) and _differ_only_in(_SUM, before, after):
         return "token"
+    if _is_recommendation(before) and _is_recommendation(after):
+        return "rotation"
     return "rotation" if is_latest_customer(before, block) and is_latest_customer(after, block) else None
 
 
@@ -29,6 +31,12 @@ def is_latest_customer(text: str, block: Block) -> bool:
         return False
     age = reading.values[0]
     return not fold(reading.text[age.end :]) and dates.age_of(age) < dates.DAY
+
+
+def _is_recommendation(text: str) -> bool:
+    """As "Related: How to paint a hull", and not "Trending: up"."""
+    label, _, rest = text.lower().partition(": ")
+    return label in lexicon.phrases("related") and " " in rest and not read_values(rest).values
 
 
 def _differ_only_in(pattern: re.Pattern[str], before: str, after: str) -> bool:

@@ -15,6 +15,7 @@ SAME_SENTENCE = 70  # per cent in common
 FOOT = 15  # blocks that may follow the line of copyright
 BOX_SHARE = 0.4  # of the content; a larger "box" is the page itself
 _AFTER_LABEL = re.compile(r" ?(?:[:：·|—–\])】?]|- |$)")
+_ONE_WORD_ANSWER = re.compile(r": (?:[a-z]{1,4}|\d+)\.?")  # "Ads: none"
 _HOURS = re.compile(r"\d(?:[:h]\d\d| ?[ap]m)(?: ?[-–—~〜] ?| to )\d\d?(?:[:h]\d\d| ?[ap]m)")
 _YEAR = re.compile(r"\b20\d\d\b")
 
@@ -107,7 +108,7 @@ class Surroundings:
         text = blocks[index].text.lower().lstrip("[(【¿")
         opening = pattern.match(text)
         if opening and _AFTER_LABEL.match(text, opening.end()):
-            return True
+            return not _ONE_WORD_ANSWER.fullmatch(text, opening.end())
         if self._is_body_text(blocks[index]):
             return False  # the advert itself was left for a script to fill in
         row = self.rows.row(index)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from lookout.compare import lexicon
 from lookout.compare.align import likeness
 from lookout.compare.rows import LABEL, is_wordy
-from lookout.compare.setting import Setting, Words
+from lookout.compare.setting import Setting, Words, real_words
 from lookout.compare.values import Value, looks_made_up
 
 NEAR = 22  # characters before it that can name it
@@ -20,6 +20,7 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+ [A-Z]?[a-z]+")
 # A payment address, and a checksum before the name of its file.
 _PAYEE = re.compile(r"0x[a-f\d]{40}|bc1[a-z\d]{25,}")
 _CHECKSUM_LINE = re.compile(r"[a-fA-F\d]{32,128} \*?\S+\.\w+")
+_DIGEST = re.compile(r"[a-fA-F\d]{32}")
 _HEX = re.compile(r"[a-f\d-]+")
 
 
@@ -35,7 +36,9 @@ def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
         is_named = lexicon.mentions("identifier", words.clause) and not lexicon.mentions("token", lead)
         return not is_named and _are_random(old.text, new.text, lead)
     is_serial = new.text.isdigit() and len(new.text) >= SHORTEST and not is_wordy(words.right)
-    return is_serial and lexicon.mentions("token", lead)
+    # Only such words as "number" may come between: "Request limit: 100000" is no request's name.
+    *earlier, between = lexicon.pattern("token").split(lead)
+    return is_serial and bool(earlier) and len("".join(real_words(between))) <= 2
 
 
 def holds_a_code(setting: Setting) -> bool:
@@ -47,6 +50,8 @@ def holds_a_code(setting: Setting) -> bool:
     label = label if len(label) <= LABEL else ""
     if lexicon.mentions("token", f"{setting.label} {label} {text}"):
         return False
+    if _DIGEST.search(text) and lexicon.mentions("checksum", text):
+        return True
     is_bare = " " not in text or setting.block.tag in ("li", "td", "pre")
     return is_bare and lexicon.mentions("checksum", f"{setting.block.section} {label}")
 

@@ -91,6 +91,11 @@ LINES = [
     (f"0x{'9f8e7d6c' * 5}", f"0x{'01a2b3c4' * 5}"),
     ("Commit a1b2c3d", "Commit 9f8e7d6"),
     ("5 MB", "5 Mb"),
+    ("Request limit: 100000", "Request limit: 250000"),
+    ("Lot A1B2C3 is recalled", "Lot F9E8D7 is recalled"),
+    (f"File hash: {'9f8e7d6c' * 4}", f"File hash: {'01a2b3c4' * 4}"),
+    ("Ads: none", "Ads: some"),
+    ("Trending: up", "Trending: down"),
     ("45 points", "48 points"),
     ("Leeds 45 points | 12 comments", "Leeds 48 points | 12 comments"),
     ("3 points deducted | 12 comments", "6 points deducted | 12 comments"),
@@ -262,6 +267,20 @@ def test_a_checksum_takes_its_name_from_above_it(markup):
 def test_a_footer_may_give_a_version_or_opening_hours(line, is_told):
     old, new = (shop(below=f"<footer>{line.format(digit)}</footer>") for digit in (4, 7))
     assert bool(Watcher(old).check(new)) is is_told
+
+
+def test_a_numbered_list_that_is_a_ranking_is_told_when_its_order_changes():
+    def change(heading):
+        old, new = (
+            shop(f"<h2>{heading}</h2><ol><li>{'<li>'.join(names.split())}</ol>")
+            for names in ("Ann Bo Cy", "Bo Ann Cy")
+        )
+        return Watcher(old).check(new, again=new)
+
+    alert = change("Standings")
+    assert alert.summary == "Order changed under Standings"
+    assert [(edit.before, edit.after) for edit in alert.edits] == [("Ann\nBo\nCy", "Bo\nAnn\nCy")]
+    assert change("Our crew") is None
 
 
 def test_a_note_beside_the_text_is_told_when_it_appears():

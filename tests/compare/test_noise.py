@@ -23,6 +23,7 @@ LINES = {
         ("Total views: 5120", "Total views: 5177"),
         ("Pro $49 · 12 views", "Pro $49 · 19 views"),
         ("In stock · 12 people viewing", "In stock · 7 people viewing"),
+        ("Active users: 312", "Active users: 298"),
         ("👁 120", "👁 131"),
         ("100 views", "200 views"),
         ("Visitors today: 123", "Visitors today: 130"),
@@ -75,6 +76,8 @@ LINES = {
         ("<form>What is 3 + 4?</form>", "<form>What is 8 + 1?</form>"),
         ("Request ID: 9f8e7d6c5b4a", "Request ID: 01a2b3c4d5e6"),
         ("Ref 550e8400-e29b-41d4-a716-446655440000", "Ref 6ba7b810-9dad-11d1-80b4-00c04fd430c8"),
+        ("Request #482913", "Request #771204"),
+        ("Build hash: 8f3a9c2", "Build hash: c41d88e"),
         ("Served by web-03", "Served by web-11"),
         ("Your IP: 10.1.2.3", "Your IP: 10.4.5.6"),
         ("Build a1b2c3d", "Build 9e8f7a6"),
@@ -106,6 +109,11 @@ LINES = {
     "rotation": [
         ("Quote of the day: Time and tide wait.", "Quote of the day: Any port in a storm."),
         ("Ann from Leeds bought this 3 minutes ago", "Bo from York bought this 9 minutes ago"),
+        ("Related: Ten ways to tie a knot", "Related: How to paint a hull"),
+        (
+            "<span class='random-quote'>Time and tide wait.</span>",
+            "<span class='random-quote'>Any port!</span>",
+        ),
         ("", "Bo from York bought this 9 minutes ago"),
     ],
 }
