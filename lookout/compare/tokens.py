@@ -11,6 +11,7 @@ from lookout.compare.values import Value, looks_made_up
 
 NEAR = 22  # characters before it that can name it
 SHORTEST = 6
+LONGEST_LINE = 400
 ALIKE = 70  # a model number changes by a character or two; a random string changes all over
 _STRING = re.compile(r"([A-Za-z0-9][A-Za-z0-9_+/-]*)")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
@@ -44,6 +45,8 @@ def is_token(old: Value, new: Value, words: Words, setting: Setting) -> bool:
 def holds_a_code(setting: Setting) -> bool:
     """Whether the random string in the block is what a reader came for, going by its form or its heading."""
     text = setting.block.text
+    if len(text) > LONGEST_LINE:
+        return False  # this is asked for each value, and must not read a long text each time
     if _PAYEE.search(text.lower()) or _CHECKSUM_LINE.fullmatch(text):
         return True
     label = setting.rows.blocks[setting.index - 1].text if setting.index and " " not in text else ""
