@@ -19,6 +19,7 @@ from lookout.store import migrations
 from lookout.store.schema import meta
 
 BUSY_SECONDS = 10.0
+CACHE_KIB = 256  # for each connection; the system caches the file anyway, and every write empties the rest
 ALWAYS_VERIFIED = 8_000_000  # bytes; a larger file is verified by the daemon and `doctor` only
 
 
@@ -87,7 +88,8 @@ class Store:
         raw = sqlite3.connect(self.path, self._busy_seconds, isolation_level=None, check_same_thread=False)
         try:
             raw.executescript(
-                "PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=4194304"
+                "PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=4194304;"
+                f"PRAGMA cache_size=-{CACHE_KIB}"
             )
         except sqlite3.Error:
             raw.close()

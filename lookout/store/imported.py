@@ -12,7 +12,7 @@ from lookout.model.state import Snapshot
 from lookout.store.codec import dump_edits, dump_price
 from lookout.store.database import Store
 from lookout.store.schema import checks
-from lookout.store.snapshots import insert_snapshot, pack
+from lookout.store.snapshots import StoredBody, insert_snapshot, pack
 
 STATUS = "imported"
 
@@ -41,7 +41,7 @@ def add_earlier(store: Store, watch_id: int, versions: Iterable[Earlier]) -> int
         )
         with store.read() as connection:
             before_id = connection.scalar(latest.order_by(checks.c.at.desc(), checks.c.id.desc()).limit(1))
-        packed = pack(store, version.snapshot.body(), before_id)
+        packed = pack(version.snapshot.body(), StoredBody(store, before_id) if before_id else None)
         with store.write() as connection:
             check = {
                 "watch_id": watch_id,

@@ -1,6 +1,7 @@
 """Raw pages, compressed against a key frame. There are no chains, so any other version can be pruned."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,13 +95,8 @@ class StoredBody:
         return self._loaded
 
 
-def load_body(store: Store, snapshot_id: int) -> bytes:
-    return StoredBody(store, snapshot_id)()
-
-
-def pack(store: Store, body: bytes, like: int | Snapshot | None = None) -> Packed:
-    """Compress a page that follows the stored snapshot `like`."""
-    earlier = StoredBody(store, like) if isinstance(like, int) else like and like.body
+def pack(body: bytes, earlier: Callable[[], bytes] | None = None) -> Packed:
+    """Compress a page. `earlier` is the body of the version before, which helps if that one is stored."""
     return earlier.pack_successor(body) if isinstance(earlier, StoredBody) else Packed(_compress(body))
 
 

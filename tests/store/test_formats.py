@@ -8,7 +8,7 @@ import pytest
 
 from lookout.model.state import digest_of
 from lookout.store import Store
-from lookout.store.snapshots import load_body
+from lookout.store.snapshots import StoredBody
 from tests.store.formats import sample
 
 
@@ -64,7 +64,7 @@ def test_it_comes_to_have_the_tables_of_a_new_database(database, version, tmp_pa
 def test_every_page_is_as_it_was_served(database):
     with closing(Store(database)) as store:
         digests = dict(query(database, "SELECT id, digest FROM snapshots"))
-        assert {number: digest_of(load_body(store, number)) for number in digests} == digests
+        assert {number: digest_of(StoredBody(store, number)()) for number in digests} == digests
     assert query(database, "SELECT id FROM snapshots WHERE key_id IS NOT NULL")
 
 

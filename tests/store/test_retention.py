@@ -11,7 +11,7 @@ from sqlalchemy import insert, select, update
 from lookout.model.settings import Retention
 from lookout.model.state import Snapshot, digest_of
 from lookout.store import Store, retention, schema
-from lookout.store.snapshots import insert_snapshot, load_body, pack
+from lookout.store.snapshots import StoredBody, insert_snapshot, pack
 
 NOW = datetime(2027, 6, 1, tzinfo=UTC)
 
@@ -35,7 +35,7 @@ class History:
         at, before = NOW - timedelta(days=days_ago), self.seen
         if status not in ("unchanged", "failed"):
             body = random.Random(0).randbytes(500) + random.Random(len(self.bodies)).randbytes(bulk + 4)
-            packed = pack(self.store, body, before)
+            packed = pack(body, before and StoredBody(self.store, before))
             with self.store.write() as connection:
                 self.seen = insert_snapshot(
                     connection, self.id, Snapshot("", at, digest_of(body), None), packed
@@ -71,7 +71,7 @@ class History:
         left = self.rows(schema.checks)
         assert all(sides[row.id] == (row.before_id, row.snapshot_id) for row in left)
         needed = {self.seen, *(side for row in left for side in sides[row.id])} - {None}
-        assert all(load_body(self.store, side) == self.bodies[side] for side in needed)
+        assert all(StoredBody(self.store, side)() == self.bodies[side] for side in needed)
         kept = self.rows(schema.snapshots)
         assert {row.id for row in kept} == needed | {row.key_id for row in kept} - {None}
         return [row.id for row in left]
