@@ -2,10 +2,10 @@
 
 import asyncio
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from lookout import schedule
 from lookout.check.detectors import Detectors
@@ -27,6 +27,8 @@ from lookout.store.recording import Finding
 from lookout.store.watches import Ticket
 from lookout.text import span
 from lookout.workers import in_thread
+
+T = TypeVar("T")
 
 JUDGES = 3  # at once: enough that one huge page stalls no other
 MOST_UNJUDGED = 8  # replies waiting in memory before fetching pauses
@@ -116,20 +118,17 @@ class Checker:
         if ticket.id in self._stuck and not self._stuck[ticket.id].done():
             return _too_slow()
         same_request = ticket.keys.get("request") == request_key_of(watch)
-        try:
-            return await self.fetcher.fetch(watch, ticket.validators if same_request else None, force=force)
-        except StoreError:
-            raise
-        except Exception as error:  # noqa: BLE001 - one watch's fault must show, and stop no other
-            return Failure(Cause.CONNECTION, f"Lookout could not fetch it ({type(error).__name__})")
+        validators = ticket.validators if same_request else None
+        return await _or_failure(self.fetcher.fetch(watch, validators, force=force))
 
     async def _gather(self, watch: Watch, evidence: Evidence, need: Need) -> Evidence:
         if need.again:
-            evidence = replace(evidence, again=await self.fetcher.fetch(watch, urgent=True))
+            evidence = replace(evidence, again=await _or_failure(self.fetcher.fetch(watch, urgent=True)))
         if need.probe:
-            evidence = replace(evidence, probe=await self.fetcher.probe(watch))
+            evidence = replace(evidence, probe=await _or_failure(self.fetcher.probe(watch)))
         if need.experiments:
-            evidence = replace(evidence, experiments=await self.fetcher.experiment(watch, need.experiments))
+            found = await _or_failure(self.fetcher.experiment(watch, need.experiments))
+            evidence = replace(evidence, experiments={} if isinstance(found, Failure) else found)
         return evidence
 
     async def _wait_for_room(self) -> None:
@@ -175,7 +174,7 @@ class Checker:
         before_id = state.seen.id if state.seen else None
         packed = None
         if outcome.snapshot and outcome.snapshot.id is None:
-            packed = snapshots.pack(self._store, outcome.snapshot.body(), state.seen)
+            packed = snapshots.pack(outcome.snapshot.body(), state.seen.body if state.seen else None)
         due_at = schedule.next_due(
             watch, outcome, now, config.timezone, config.failures_before_alert, random.random()
         )
@@ -191,6 +190,15 @@ class Checker:
             packed,
             self._route(watch),
         )
+
+
+async def _or_failure(fetching: Awaitable[T]) -> T | Failure:
+    try:
+        return await fetching
+    except StoreError:
+        raise
+    except Exception as error:  # noqa: BLE001 - one watch's fault must show, and stop no other
+        return Failure(Cause.CONNECTION, f"Lookout could not fetch it ({type(error).__name__})")
 
 
 def _without_bodies(outcome: Outcome) -> Outcome:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from itertools import chain, count, repeat
 
+from lookout.fetch import Fetcher
 from lookout.store import watches
 from tests.support.site import Reply
 from tests.support.watching import pricing
@@ -49,3 +50,13 @@ def test_the_old_page_back_means_look_again_soon_but_only_once(watcher, clock):
     with watcher.open() as app:
         assert watches.standings(app.store)["page"].due_at - clock() <= timedelta(minutes=2)
     assert watcher.kinds(pricing(), in_turn(pricing(59), pricing())) == [[], ["change"]]
+
+
+def test_a_fault_of_our_own_in_it_costs_no_alert(watcher, monkeypatch):
+    fetch = Fetcher.fetch
+
+    async def first_only(self, *args, urgent=False, **options):
+        return 1 / 0 if urgent else await fetch(self, *args, **options)
+
+    monkeypatch.setattr(Fetcher, "fetch", first_only)
+    assert watcher.kinds(pricing(), pricing(59)) == [[], ["change"]]
