@@ -18,6 +18,8 @@ MOST_HEADLINES = 50  # a summary shows only the first few
 def with_product_edits(edits: Sequence[Edit], page: Page, before: Product) -> tuple[Edit, ...]:
     found = list(edits)
     now = page.product
+    if _is_renamed(page, edits):
+        return tuple(edits)
     if now != before and page.kind == "html":
         from lookout.read.product import declared_product
 
@@ -53,8 +55,22 @@ def stock_edit(page: Page, in_stock: bool, *, is_change: bool = True) -> Edit:
 
 def named(page: Page, news: str) -> str:
     """The news, led by the name of the product where the page gives one."""
-    name = next((block.text for block in page.blocks if block.tag == "h1"), page.title)
+    name = _name_of(page)
     return f"{shorten(name, LONGEST_NAME)}: {news}" if name else news
+
+
+def _name_of(page: Page) -> str | None:
+    return next((block.text for block in page.blocks if block.tag == "h1"), page.title)
+
+
+def _is_renamed(page: Page, edits: Sequence[Edit]) -> bool:
+    """The price of another product is no move in price. The page is told of anyway."""
+    name = _name_of(page) or ""
+    words = set(name.lower().split())
+    return any(
+        edit.is_news and edit.after == name and words.isdisjoint((edit.before or "").lower().split())
+        for edit in edits
+    )
 
 
 def shows_price(edit: Edit, price: Decimal) -> bool:

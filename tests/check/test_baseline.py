@@ -5,7 +5,7 @@ import pytest
 from lookout.store import alerts, history, watches
 from lookout.store.snapshots import load_snapshot
 from tests.support.site import Reply
-from tests.support.watching import pricing
+from tests.support.watching import PROSE, pricing
 
 MAINTENANCE = "<html><title>Maintenance</title><body><h1>We are down for maintenance</h1></body></html>"
 
@@ -112,7 +112,7 @@ def test_a_new_name_on_a_vanished_url_keeps_the_history(watcher):
 
 def test_a_changed_guess_of_the_encoding_is_no_change(watcher):
     def page(token):
-        text = f"<html><body><!-- {token} --><p>Цена на сегодня не изменилась, заходите завтра.</p></body></html>"
+        text = f"<html><body><!-- {token} --><p>Цена на сегодня прежняя, заходите завтра.</p></body></html>"
         return Reply(text.encode("cp1251"), headers={"Content-Type": "text/html"})
 
     assert watcher.kinds(page("a"), page("ЁЁ ъъъ ЮЮ " * 40)) == [[], []]
@@ -176,3 +176,12 @@ def test_a_new_token_in_the_markup_is_stored_without_a_parse(watcher, monkeypatc
     watcher.check(pricing(extra="<!-- 4f9a -->"))
     monkeypatch.setattr("lookout.read.read", None)
     assert watcher.check(pricing(extra="<!-- 77c1 -->")).status == "unchanged"
+
+
+def test_another_product_at_the_same_address_is_no_move_in_price(watcher):
+    def product(name, price):
+        return f"<html><body><h1>{name}</h1><p class='price'>${price}</p><button>Add to cart</button>{PROSE}"
+
+    watcher.check(product("Oar", 49))
+    [alert] = watcher.check(product("Sail", 300)).alerts
+    assert "%" not in alert.summary
