@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -16,6 +17,20 @@ settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def refuse_other_hosts(event, args):
+    if event == "socket.connect" and isinstance(args[1], tuple):
+        host = args[1][0]
+    elif event == "socket.getaddrinfo" and args[0]:
+        host = os.fsdecode(args[0])
+    else:
+        return
+    if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", host):
+        raise OSError(f"Tests talk only to loopback, not to {host}")
+
+
+sys.addaudithook(refuse_other_hosts)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

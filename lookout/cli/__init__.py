@@ -77,7 +77,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.NoSuchOption as error:
             if error.option_name == "--config":
-                error.message = "Put --config before the command: lookout --config FILE COMMAND."
+                ctx.fail("Put --config before the command: lookout --config FILE COMMAND.")
             raise
         except LookoutError as error:
             message, status = str(error), error.exit_status

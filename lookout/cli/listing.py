@@ -26,7 +26,7 @@ def list_command(tag: str | None, as_json: bool) -> None:
     Told counts its change alerts, and Held back the checks whose changes were all held back as noise.
     """
     app = open_app()
-    views = [view for view in watch_views(app) if tag is None or tag in view.watch.tags]
+    views = [view for view in watch_views(app) if tag is None or tag.lower() in view.watch.tags]
     if as_json:
         for view in views:
             print_json(view.to_json())

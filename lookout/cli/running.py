@@ -12,7 +12,7 @@ import click
 
 from lookout.cli.common import json_option, open_app, print_json, progress, say
 from lookout.model.state import Status
-from lookout.text import inert, plural
+from lookout.text import inert, plural, span
 
 if TYPE_CHECKING:
     from lookout.app import App
@@ -43,7 +43,12 @@ def run_command(urls: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     app = open_app(create=bool(urls))
     if new := [url for url in wanted if not app.watching(url)]:
         for watch in app.add([{"url": url} for url in new]):
-            say(f"Added {watch.name}: {watch.url}")
+            pace = (
+                f"at {watch.cron}"
+                if watch.cron
+                else f"every {span(watch.every.total_seconds()).removeprefix('1 ')}"
+            )
+            say(f"Added {watch.name}: {watch.url}, checked {pace}. `every` in the file sets that.")
     for watch in filter(None, map(app.watching, wanted)):
         if watch.paused:
             say(f"{watch.name} is paused. `lookout resume {watch.name}` starts it again.")

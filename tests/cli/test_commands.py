@@ -130,7 +130,8 @@ def test_history_diff_and_list_explain_what_was_held_back(watcher, lookout):
 
 
 def test_history_charts_a_price(watcher, lookout):
-    product = '<script type="application/ld+json">{"@type":"Product","offers":{"price":%d,"priceCurrency":"USD"}}</script>'
+    data = '{"@type":"Product","offers":{"price":%d,"priceCurrency":"USD"}}'
+    product = f'<script type="application/ld+json">{data}</script>'
     watcher.kinds(*(pricing(price, product % price) for price in (49, 59, 39)))
     assert "▅█▁  now 39.00 USD; low 39.00, high 59.00" in lookout("history", "page").stdout
 
@@ -203,3 +204,8 @@ def test_check_says_when_a_selector_watches_nothing(watcher, lookout, site):
 
 def test_config_after_the_command_is_told_where_it_belongs(lookout):
     assert "before the command" in lookout("list", "--config", "x.toml", status=2).stderr
+
+
+def test_list_finds_a_tag_in_any_letter_case(watcher, lookout):
+    watcher.configure('tags = ["Shop"]')
+    assert [each["name"] for each in lines(lookout("list", "--tag", "SHOP", "--json"))] == ["page"]

@@ -1,4 +1,4 @@
-"""Clocks and calendars that disagree with the time of the fetch, as on a page that is cached or tidied late."""
+"""Clocks and calendars that disagree with the time of the fetch, as on a cached or late-tidied page."""
 
 import pytest
 

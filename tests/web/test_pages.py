@@ -82,7 +82,7 @@ def test_what_it_holds_back_by_itself_can_be_told(web):
 def test_a_failing_watch_shows_everywhere_from_its_first_failure(serve, site):
     web = serve(tables=f'[[watch]]\nname = "down"\nurl = "{site.url("/down")}"')
     web.check(Reply("Down", 500), "down")
-    assert "down answered 500" in texts(web.page("/"), ".troubles")[0]
+    assert "down: it answered 500" in texts(web.page("/"), ".troubles")[0]
     assert texts(web.page("/guests"), "nav .count.bad") == ["1"]
     watches = web.page("/watches")
     assert texts(watches, ".rows .name") == ["down", "page"]
