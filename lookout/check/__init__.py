@@ -8,11 +8,12 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from lookout import schedule
+from lookout.check.backlog import Backlog
 from lookout.check.detectors import Detectors
 from lookout.check.recorder import Recorder
 from lookout.errors import StoreError
 from lookout.fetch import Fetcher
-from lookout.judge import Evidence, judge
+from lookout.judge import Evidence, judge, remembering
 from lookout.judge.settings import keys_of, request_key_of
 from lookout.ledger import StoreLedger
 from lookout.model.alert import Alert
@@ -30,8 +31,7 @@ from lookout.workers import in_thread
 
 T = TypeVar("T")
 
-JUDGES = 3  # at once: enough that one huge page stalls no other
-MOST_UNJUDGED = 8  # replies waiting in memory before fetching pauses
+MOST_WAITING_WITH_PAGES = 3  # for more evidence; further checks let their pages go, and read them again
 JUDGING_SECONDS = 120.0
 
 
@@ -61,15 +61,13 @@ class Checker:
     ) -> None:
         self._store, self._clock, self._route = store, clock, route
         self._recorder = Recorder(store)
-        self._judges = asyncio.Semaphore(JUDGES)
-        self._unjudged = 0
-        self._room = asyncio.Event()
-        self._room.set()
+        self._backlog = Backlog()
+        self._waiting_with_pages = 0
         self._stuck: dict[int, asyncio.Future[Any]] = {}
         self._preparing = asyncio.Lock()
         self._detectors: Detectors | None = None
         self.fetcher = Fetcher(
-            config.manners, StoreLedger(store), clock, before_send=self._wait_for_room, **fetching
+            config.manners, StoreLedger(store), clock, before_send=self._backlog.wait_for_room, **fetching
         )
 
     async def prepare(self, config: Config) -> Detectors:
@@ -100,7 +98,13 @@ class Checker:
             guests=guests,
         )
         while isinstance(answer := await self._judge(watch, ticket, evidence, config, now), Need):
-            evidence = await self._gather(watch, evidence, answer)
+            keeps_pages = self._waiting_with_pages < MOST_WAITING_WITH_PAGES
+            evidence = evidence if keeps_pages else replace(evidence, read=remembering())
+            self._waiting_with_pages += keeps_pages
+            try:
+                evidence = await self._gather(watch, evidence, answer)
+            finally:
+                self._waiting_with_pages -= keeps_pages
         del evidence, reply  # the pages need not wait for the disk
         if answer is None or (alerts := await self._recorder.record(answer)) is None:
             return None
@@ -131,36 +135,23 @@ class Checker:
             evidence = replace(evidence, experiments={} if isinstance(found, Failure) else found)
         return evidence
 
-    async def _wait_for_room(self) -> None:
-        await self._room.wait()
-
     async def _judge(
         self, watch: Watch, ticket: Ticket, evidence: Evidence, config: Config, now: datetime
     ) -> Finding | Need | None:
         reply = evidence.reply
         if isinstance(reply, Fetched) and reply.status == 304 and ticket.keys == keys_of(watch):
             return self._decide(watch, ticket, evidence, config, now)  # nothing to read, so no thread
-        self._unjudged += 1
-        if self._unjudged >= MOST_UNJUDGED:
-            self._room.clear()
-        try:
-            async with self._judges:
-                deciding = in_thread(self._decide, watch, ticket, evidence, config, now)
-                await asyncio.wait([deciding], timeout=JUDGING_SECONDS)
-                if not deciding.done():
-                    self._stuck[ticket.id] = deciding
-                    failure = _too_slow()
-                elif (error := deciding.exception()) is None or isinstance(error, StoreError):
-                    return deciding.result()
-                else:
-                    failure = Failure(Cause.UNREADABLE, f"Lookout could not judge this page ({error!r:.200})")
-                return await in_thread(
-                    self._decide, watch, ticket, replace(evidence, reply=failure), config, now
-                )
-        finally:
-            self._unjudged -= 1
-            if self._unjudged < MOST_UNJUDGED:
-                self._room.set()
+        async with self._backlog.judge(urgent=evidence.again is not None):
+            deciding = in_thread(self._decide, watch, ticket, evidence, config, now)
+            await asyncio.wait([deciding], timeout=JUDGING_SECONDS)
+            if not deciding.done():
+                self._stuck[ticket.id] = deciding
+                failure = _too_slow()
+            elif (error := deciding.exception()) is None or isinstance(error, StoreError):
+                return deciding.result()
+            else:
+                failure = Failure(Cause.UNREADABLE, f"Lookout could not judge this page ({error!r:.200})")
+            return await in_thread(self._decide, watch, ticket, replace(evidence, reply=failure), config, now)
 
     def _decide(
         self, watch: Watch, ticket: Ticket, evidence: Evidence, config: Config, now: datetime

@@ -146,7 +146,7 @@ class Pacer:
 
     async def _wait_for_worker(self, ticket: Ticket, turn: Turn) -> None:
         await turn.worker.take(URGENT if ticket.urgent else None, ticket.site)
-        if self._before_send:
+        if self._before_send and not ticket.urgent:
             await self._before_send()
 
     async def _wait_for_site(self, ticket: Ticket, turn: Turn, place: Place) -> None:
