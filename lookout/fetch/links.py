@@ -26,6 +26,8 @@ Destination = tuple[Origin, str | None, Path | None]  # with the proxy and the f
 class _Direct(httpcore.AsyncHTTP11Connection):
     """Only one fetch holds it at a time. Its lock would cost two rounds of the event loop for nothing."""
 
+    READ_NUM_BYTES = 256 * 1024  # most pages then take one pass through the parser
+
     def __init__(self, origin: httpcore.Origin, stream: Stream) -> None:
         super().__init__(origin, stream)
         self._state_lock = cast(Any, nullcontext())
