@@ -1,6 +1,9 @@
 """The tables. Any change to them needs a step in `migrations.py`."""
 
+import json
+import zlib
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -31,6 +34,19 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
         return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+class PackedJson(TypeDecorator[Any]):
+    """For edits. Each holds a whole block twice, with a few words between the two, so they shrink well."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(zlib.decompress(value))
 
 
 def _watch_id(*, nullable: bool = False, primary_key: bool = False) -> Column[int]:
@@ -99,7 +115,7 @@ checks = Table(
     Column("summary", Text),  # of the change, or the cause of the failure
     Column("before_id", Integer, ForeignKey("snapshots.id", ondelete="SET NULL")),
     Column("snapshot_id", Integer, ForeignKey("snapshots.id", ondelete="SET NULL"), index=True),
-    Column("edits", JSON(none_as_null=True)),
+    Column("edits", PackedJson),
     Column("price", Text),
     Column("currency", Text),
     Column("in_stock", Boolean),
@@ -121,7 +137,7 @@ alerts = Table(
     Column("at", Moment, nullable=False),
     Column("read_at", Moment),
     Column("summary", Text, nullable=False),
-    Column("edits", JSON, nullable=False),
+    Column("edits", PackedJson, nullable=False),
     Index("alerts_by_watch", "watch_id"),
     Index("alerts_unread", "number", sqlite_where=text("read_at IS NULL")),
     sqlite_autoincrement=True,

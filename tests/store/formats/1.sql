@@ -12,14 +12,14 @@ CREATE TABLE alerts (
 	at FLOAT NOT NULL, 
 	read_at FLOAT, 
 	summary TEXT NOT NULL, 
-	edits JSON NOT NULL, 
+	edits BLOB NOT NULL, 
 	UNIQUE (id), 
 	FOREIGN KEY(watch_id) REFERENCES watches (id) ON DELETE CASCADE, 
 	FOREIGN KEY(check_id) REFERENCES checks (id) ON DELETE SET NULL
 );
-INSERT INTO "alerts" VALUES(1,'a038dc488358',1,12,'http://shop.localhost/pricing','change',1.79821271453487396244e+09,NULL,'Pro plan: $49 → $59 (+20%)','[{"before":"$49 a month","after":"$59 a month","kind":"price","spot":"be9d9cd657f9","context":"Pro plan","headline":"Pro plan: $49 \u2192 $59 (+20%)"}]');
-INSERT INTO "alerts" VALUES(2,'ab44339005f9',2,13,'http://shop.localhost/terms','failing',1.79821271547823309903e+09,NULL,'Failing: answered 500 Internal Server Error','[]');
-INSERT INTO "alerts" VALUES(3,'a30b0edbeed5',1,16,'http://shop.localhost/pricing','change',1.79821271564341092106e+09,NULL,'Pro plan: $59 → $69 (+17%)','[{"before":"$59 a month","after":"$69 a month","kind":"price","spot":"be9d9cd657f9","context":"Pro plan","headline":"Pro plan: $59 \u2192 $69 (+17%)"}]');
+INSERT INTO "alerts" VALUES(1,'a6a76fb9220e',1,12,'http://shop.localhost/pricing','change',1.79821666243323588368e+09,NULL,'Pro plan: $49 → $59 (+20%)',X'789C8BAE564A4A4DCB2F4A55B2525231B1544854C8CDCF2BC950D2514A4C2B492D02899A228B6667E6A500050B8A32935381DCE282FC12203729D532C53239C5CCD43CCD12289A0C549C5A01920828CA5728C849CC030A66A426A6E464E6A522895A2980AC8C293532B4345200D9A3A16D64A0AAA9541B0B0086E32C29');
+INSERT INTO "alerts" VALUES(2,'ac393d6632b2',2,13,'http://shop.localhost/terms','failing',1.79821666331276106831e+09,NULL,'Failing: it answered 500 Internal Server Error',X'789C8B8E0500011500B9');
+INSERT INTO "alerts" VALUES(3,'ab378c6d6f2a',1,16,'http://shop.localhost/pricing','change',1.79821666356713700295e+09,NULL,'Pro plan: $59 → $69 (+17%)',X'789C4DCDC10A83301004D05F5996165AEA454165FD8ADEB587986C30D426218D5028FEBB9B9BC7793330E31F67B621310E786909147C82CF0B56A86CE654B43BEBDB79231893D32CF11B4396383319D2A66B7B4BA25AC6FC2BC5330588ABF2820B2BB33ACF271DA05C4E5B535303E5E7F6A8FBEB1DF7D70188272C33');
 CREATE TABLE checks (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	watch_id INTEGER NOT NULL, 
@@ -28,7 +28,7 @@ CREATE TABLE checks (
 	summary TEXT, 
 	before_id INTEGER, 
 	snapshot_id INTEGER, 
-	edits JSON, 
+	edits BLOB, 
 	price TEXT, 
 	currency TEXT, 
 	in_stock BOOLEAN, 
@@ -36,22 +36,22 @@ CREATE TABLE checks (
 	FOREIGN KEY(before_id) REFERENCES snapshots (id) ON DELETE SET NULL, 
 	FOREIGN KEY(snapshot_id) REFERENCES snapshots (id) ON DELETE SET NULL
 );
-INSERT INTO "checks" VALUES(1,3,1798212712.56824,'baseline',NULL,NULL,1,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(2,1,1.79821271259085488317e+09,'baseline',NULL,NULL,2,NULL,'49.00','USD',NULL);
-INSERT INTO "checks" VALUES(3,2,1.79821271256644511218e+09,'baseline',NULL,NULL,3,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(4,3,1.79821271348643708229e+09,'unchanged',NULL,NULL,1,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(5,2,1.79821271349224901196e+09,'unchanged',NULL,NULL,3,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(6,1,1798212713.49199,'unchanged',NULL,NULL,2,NULL,'49.00','USD',NULL);
-INSERT INTO "checks" VALUES(7,3,1.79821271360529708863e+09,'unchanged',NULL,NULL,1,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(8,2,1798212713.60499,'unchanged',NULL,NULL,3,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(9,1,1.79821271358724188806e+09,'noise',NULL,2,4,'[{"before":"100 views","after":"120 views","noise":"counter","kind":"figure","spot":"6ea66e0c2894","context":"Pro plan"}]','49.00','USD',NULL);
-INSERT INTO "checks" VALUES(10,2,1.79821271454659605028e+09,'unchanged',NULL,NULL,3,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(11,3,1.7982127145704989434e+09,'unchanged',NULL,NULL,1,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(12,1,1.79821271453487396244e+09,'changed','Pro plan: $49 → $59 (+20%)',4,5,'[{"before":"$49 a month","after":"$59 a month","kind":"price","spot":"be9d9cd657f9","context":"Pro plan","headline":"Pro plan: $49 \u2192 $59 (+20%)"}]','59.00','USD',NULL);
-INSERT INTO "checks" VALUES(13,2,1.79821271547823309903e+09,'failed','answered 500 Internal Server Error',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(14,1,1.7982127154869360924e+09,'unchanged',NULL,NULL,5,NULL,'59.00','USD',NULL);
-INSERT INTO "checks" VALUES(15,2,1.79821271566644310955e+09,'failed','answered 500 Internal Server Error',NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "checks" VALUES(16,1,1.79821271564341092106e+09,'changed','Pro plan: $59 → $69 (+17%)',5,6,'[{"before":"$59 a month","after":"$69 a month","kind":"price","spot":"be9d9cd657f9","context":"Pro plan","headline":"Pro plan: $59 \u2192 $69 (+17%)"}]','69.00','USD',NULL);
+INSERT INTO "checks" VALUES(1,3,1.79821666077239203452e+09,'baseline',NULL,NULL,1,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(2,2,1.79821666076886796954e+09,'baseline',NULL,NULL,2,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(3,1,1.79821666078192400929e+09,'baseline',NULL,NULL,3,NULL,'49.00','USD',NULL);
+INSERT INTO "checks" VALUES(4,2,1.79821666150829911228e+09,'unchanged',NULL,NULL,2,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(5,1,1.79821666151720404623e+09,'unchanged',NULL,NULL,3,NULL,'49.00','USD',NULL);
+INSERT INTO "checks" VALUES(6,3,1.79821666151551294325e+09,'unchanged',NULL,NULL,1,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(7,2,1.79821666166862201684e+09,'unchanged',NULL,NULL,2,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(8,3,1.79821666170322608949e+09,'unchanged',NULL,NULL,1,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(9,1,1.79821666167574405669e+09,'noise',NULL,3,4,X'789C458C3B0A80301005AF225BA78822413D85BD58C4B891A06443E20FC4BBBBA92CDFCCF0860726B414113A28A52C4E87570201DAEE1833AB7EE6C9A5DC193A7CB60256E76706D62D073F08488176DE0AB552284DD5B43553439CDF59F4918AB0690FEFF801EC8C25A2','49.00','USD',NULL);
+INSERT INTO "checks" VALUES(10,3,1.79821666244414901736e+09,'unchanged',NULL,NULL,1,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(11,2,1.79821666244605088231e+09,'unchanged',NULL,NULL,2,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(12,1,1.79821666243323588368e+09,'changed','Pro plan: $49 → $59 (+20%)',4,5,X'789C8BAE564A4A4DCB2F4A55B2525231B1544854C8CDCF2BC950D2514A4C2B492D02899A228B6667E6A500050B8A32935381DCE282FC12203729D532C53239C5CCD43CCD12289A0C549C5A01920828CA5728C849CC030A66A426A6E464E6A522895A2980AC8C293532B4345200D9A3A16D64A0AAA9541B0B0086E32C29','59.00','USD',NULL);
+INSERT INTO "checks" VALUES(13,2,1.79821666331276106831e+09,'failed','it answered 500 Internal Server Error',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(14,1,1798216663.31719,'unchanged',NULL,NULL,5,NULL,'59.00','USD',NULL);
+INSERT INTO "checks" VALUES(15,2,1.7982166635551021099e+09,'failed','it answered 500 Internal Server Error',NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "checks" VALUES(16,1,1.79821666356713700295e+09,'changed','Pro plan: $59 → $69 (+17%)',5,6,X'789C4DCDC10A83301004D05F5996165AEA454165FD8ADEB587986C30D426218D5028FEBB9B9BC7793330E31F67B621310E786909147C82CF0B56A86CE654B43BEBDB79231893D32CF11B4396383319D2A66B7B4BA25AC6FC2BC5330588ABF2820B2BB33ACF271DA05C4E5B535303E5E7F6A8FBEB1DF7D70188272C33','69.00','USD',NULL);
 CREATE TABLE deliveries (
 	channel TEXT NOT NULL, 
 	alert_number INTEGER NOT NULL, 
@@ -62,8 +62,8 @@ CREATE TABLE deliveries (
 	PRIMARY KEY (channel, alert_number), 
 	FOREIGN KEY(alert_number) REFERENCES alerts (number) ON DELETE CASCADE
 );
-INSERT INTO "deliveries" VALUES('2013f40eb6314b21',2,1,1.79821271757525205613e+09,'answered 403 Forbidden; check its credentials',1);
-INSERT INTO "deliveries" VALUES('2013f40eb6314b21',3,1,1798212717.74904,'answered 503 Service Unavailable',0);
+INSERT INTO "deliveries" VALUES('2013f40eb6314b21',2,1,1.79821666544308590889e+09,'answered 403 Forbidden; check its credentials',1);
+INSERT INTO "deliveries" VALUES('2013f40eb6314b21',3,1,1.79821666580859494209e+09,'answered 503 Service Unavailable',0);
 CREATE TABLE guest_rulings (
 	id INTEGER NOT NULL, 
 	host TEXT NOT NULL, 
@@ -74,7 +74,7 @@ CREATE TABLE guest_rulings (
 	PRIMARY KEY (id), 
 	FOREIGN KEY(watch_id) REFERENCES watches (id) ON DELETE CASCADE
 );
-INSERT INTO "guest_rulings" VALUES(1,'cdn.example',NULL,1,'The shop''s scripts',1.79821271186171102521e+09);
+INSERT INTO "guest_rulings" VALUES(1,'cdn.example',NULL,1,'The shop''s scripts',1.79821665991565799716e+09);
 CREATE TABLE labels (
 	check_id INTEGER NOT NULL, 
 	meaningful BOOLEAN NOT NULL, 
@@ -82,7 +82,7 @@ CREATE TABLE labels (
 	PRIMARY KEY (check_id), 
 	FOREIGN KEY(check_id) REFERENCES checks (id) ON DELETE CASCADE
 );
-INSERT INTO "labels" VALUES(9,1,1.7982127151716010571e+09);
+INSERT INTO "labels" VALUES(9,1,1.79821666299852609633e+09);
 CREATE TABLE lessons (
 	id INTEGER NOT NULL, 
 	watch_id INTEGER NOT NULL, 
@@ -114,7 +114,7 @@ CREATE TABLE sites (
 	record JSON NOT NULL, 
 	PRIMARY KEY (site)
 );
-INSERT INTO "sites" VALUES('shop.localhost:80','{"replied_at":1798212712.522641,"paused_at":null,"paused_until":null,"pause_reason":"","pauses":0,"forbidden_urls":[],"robots":"","robots_at":1798212712.522641}');
+INSERT INTO "sites" VALUES('shop.localhost:80','{"replied_at":1798216660.721951,"paused_at":null,"paused_until":null,"pause_reason":"","pauses":0,"forbidden_urls":[],"robots":"","robots_at":1798216660.721951}');
 CREATE TABLE snapshots (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	watch_id INTEGER NOT NULL, 
@@ -129,12 +129,12 @@ CREATE TABLE snapshots (
 	FOREIGN KEY(watch_id) REFERENCES watches (id) ON DELETE CASCADE, 
 	FOREIGN KEY(key_id) REFERENCES snapshots (id)
 );
-INSERT INTO "snapshots" VALUES(1,3,1798212712.56824,'http://shop.localhost/removed',200,'text/html; charset=utf-8','utf-8','1d3e970ad2df26322eceea994934e520',NULL,X'28B52FFD24329101003C68313E5465726D733C2F68313E3C703E52657475726E7320617265206672656520666F7220333020646179732E3C2F703E33FD3062');
-INSERT INTO "snapshots" VALUES(2,1,1.79821271259085488317e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','64eb3e712e123029cfcb097f0187a7f8',NULL,X'28B52FFD640202A50E0046A15B21406DDA06C39AED06DA64BC6E3F5AEB98C7D7B9C212859818E654F9EA8C6198330157004F004E00C91DB4BA6D72FC8141404AA4D2E7120B44EF502A58077D5F432A5828251A3297583023535F14418960112C949A627250C28332D9859438894523DF3AA2B46043A9419671D0418EA64A5F434AD6DA2821980B2596F44201B9BA616D9F8E874B3D99230DAFC887B22BDBFCE5922D17736E994C27E3B96CF286EACA3E2427C0A9B2F1A14BFE32FDA67FDB78BB7C5CC14E792864BC618AC8572B73CE64D59B974B4272282D8A1C149CDABA14E63BB3DDFECBD5FBC6D5E7C6E46D2313ED37F8D637F68C45E411F829DB341F1B91BF86C94B85375DACCCD112144C3179C3B8C2D1F4F19679B67DD3970C377CBF754E714092957383C8038925BDCE612675F9C000C14109802104DC2E3EC95C821129D010750E02BBEE05B0508FDF4E9FE26ECA2A85CCF91004B79B9F36DABE5BF2F3E13995EED21818736C6B9510FBDC533D65F92DDD3618AE37E81E2A2810C618B61B105829036303CF7219950326BD4306732C947DB3630044540820009B3517C0ACC07ECC5B5AD3769F55DCD01B380A26568741B987D438F0E0B8EAAC36AC82DC566042E9E2DFC5C764EB400C79AD080FF0C1023B0473743D0031F29D1319C8AF83');
-INSERT INTO "snapshots" VALUES(3,2,1.79821271256644511218e+09,'http://shop.localhost/terms',200,'text/html; charset=utf-8','utf-8','1d3e970ad2df26322eceea994934e520',NULL,X'28B52FFD24329101003C68313E5465726D733C2F68313E3C703E52657475726E7320617265206672656520666F7220333020646179732E3C2F703E33FD3062');
-INSERT INTO "snapshots" VALUES(4,1,1.79821271358724188806e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','b7151714f90bab0969017cdb0e38ebc2',2,X'28B52FFD6402025D00000832020000176F052B0104D313C4E7');
-INSERT INTO "snapshots" VALUES(5,1,1.79821271453487396244e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','b0830a739e014804abd7f90eab3901b8',2,X'28B52FFD6402027D00001035320300009723A0BA49414A04015032F98F');
-INSERT INTO "snapshots" VALUES(6,1,1.79821271564341092106e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','cd8c3876b38950200ffd5007f5fcf24e',2,X'28B52FFD6402027D00001036320300009723A0BA49414A0401D2E22C54');
+INSERT INTO "snapshots" VALUES(1,3,1.79821666077239203452e+09,'http://shop.localhost/removed',200,'text/html; charset=utf-8','utf-8','1d3e970ad2df26322eceea994934e520',NULL,X'28B52FFD24329101003C68313E5465726D733C2F68313E3C703E52657475726E7320617265206672656520666F7220333020646179732E3C2F703E33FD3062');
+INSERT INTO "snapshots" VALUES(2,2,1.79821666076886796954e+09,'http://shop.localhost/terms',200,'text/html; charset=utf-8','utf-8','1d3e970ad2df26322eceea994934e520',NULL,X'28B52FFD24329101003C68313E5465726D733C2F68313E3C703E52657475726E7320617265206672656520666F7220333020646179732E3C2F703E33FD3062');
+INSERT INTO "snapshots" VALUES(3,1,1.79821666078192400929e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','64eb3e712e123029cfcb097f0187a7f8',NULL,X'28B52FFD640202A50E0046A15B21406DDA06C39AED06DA64BC6E3F5AEB98C7D7B9C212859818E654F9EA8C6198330157004F004E00C91DB4BA6D72FC8141404AA4D2E7120B44EF502A58077D5F432A5828251A3297583023535F14418960112C949A627250C28332D9859438894523DF3AA2B46043A9419671D0418EA64A5F434AD6DA2821980B2596F44201B9BA616D9F8E874B3D99230DAFC887B22BDBFCE5922D17736E994C27E3B96CF286EACA3E2427C0A9B2F1A14BFE32FDA67FDB78BB7C5CC14E792864BC618AC8572B73CE64D59B974B4272282D8A1C149CDABA14E63BB3DDFECBD5FBC6D5E7C6E46D2313ED37F8D637F68C45E411F829DB341F1B91BF86C94B85375DACCCD112144C3179C3B8C2D1F4F19679B67DD3970C377CBF754E714092957383C8038925BDCE612675F9C000C14109802104DC2E3EC95C821129D010750E02BBEE05B0508FDF4E9FE26ECA2A85CCF91004B79B9F36DABE5BF2F3E13995EED21818736C6B9510FBDC533D65F92DDD3618AE37E81E2A2810C618B61B105829036303CF7219950326BD4306732C947DB3630044540820009B3517C0ACC07ECC5B5AD3769F55DCD01B380A26568741B987D438F0E0B8EAAC36AC82DC566042E9E2DFC5C764EB400C79AD080FF0C1023B0473743D0031F29D1319C8AF83');
+INSERT INTO "snapshots" VALUES(4,1,1.79821666167574405669e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','b7151714f90bab0969017cdb0e38ebc2',3,X'28B52FFD6402025D00000832020000176F052B0104D313C4E7');
+INSERT INTO "snapshots" VALUES(5,1,1.79821666243323588368e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','b0830a739e014804abd7f90eab3901b8',3,X'28B52FFD6402027D00001035320300009723A0BA49414A04015032F98F');
+INSERT INTO "snapshots" VALUES(6,1,1.79821666356713700295e+09,'http://shop.localhost/pricing',200,'text/html; charset=utf-8','utf-8','cd8c3876b38950200ffd5007f5fcf24e',3,X'28B52FFD6402027D00001036320300009723A0BA49414A0401D2E22C54');
 CREATE TABLE trials (
 	seal TEXT NOT NULL, 
 	watch_id INTEGER NOT NULL, 
@@ -144,7 +144,7 @@ CREATE TABLE trials (
 	PRIMARY KEY (seal, watch_id), 
 	FOREIGN KEY(watch_id) REFERENCES watches (id) ON DELETE CASCADE
 );
-INSERT INTO "trials" VALUES('059d5f8a943c77dc786e3b879951778085dea1f4a7fb892d3430378b1df30985',1,1.79821271530145096774e+09,1.79942231530145096778e+09,1.80719831530145096784e+09);
+INSERT INTO "trials" VALUES('fd8e3e5eff7cc80c68fce087d7986931586d7eb030ba3fe663986579d132e862',1,1.79821666315101695056e+09,1.79942626315101695056e+09,1.80720226315101695057e+09);
 CREATE TABLE watches (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	name TEXT NOT NULL, 
@@ -170,18 +170,18 @@ CREATE TABLE watches (
 	state JSON DEFAULT '{}' NOT NULL, 
 	UNIQUE (name)
 );
-INSERT INTO "watches" VALUES(1,'pricing','http://shop.localhost/pricing','0e042fedce847795|3600.0',1.79821636719351291653e+09,6,1.79821271564341092106e+09,'changed',NULL,NULL,0,NULL,1.79821271564341092106e+09,2,1,'"69-120"',NULL,NULL,6,6,NULL,'{"seen":[6,"http://shop.localhost/pricing",1798212715.643411,"cd8c3876b38950200ffd5007f5fcf24e",200,"text/html; charset=utf-8","utf-8"],"told":[6,"http://shop.localhost/pricing",1798212715.643411,"cd8c3876b38950200ffd5007f5fcf24e",200,"text/html; charset=utf-8","utf-8"],"former":null,"checked_at":1798212715.643411,"health":[0,null,null,0],"failure":null,"product":["69.00","USD",null],"keys":{"request":"c67b72d5dbb3","reading":"9f4a1713e5e9","conditions":"4186f977565d","screens":"1dafb163cf3f"},"memory":{"site":{"title":"pricing","named":false,"readings":{"state":"serves-the-claim","phrases":"serves-the-claim","structure":"serves-the-claim","catch_all":null,"token":{"text":"pricing","source":"title"},"evidence":["only a word of the first title (\"pricing\") names the site"]},"answer":"serves-the-claim"},"hidden":{"findings":[],"present":[],"told":{},"prose":[],"cleared":["ec44a5e987b0d318"],"partial":false},"guests":{"hosts":{"cdn.example":{"host":"cdn.example","ruling":"allowed","reason":"The shop''s scripts","path":"/shop.js","initiator":"<script src>","steps":{},"first_seen":"2026-12-25T15:31:52Z"}},"present":["cdn.example"],"denied":[],"mentioned":null},"detector":{},"rhythm":{"series":{"*":[2,[[1798212714.535,0.948],[1798212715.643,0.156]]]},"rhythms":[],"ended":null}},"troubles":{},"doubted":false}');
-INSERT INTO "watches" VALUES(2,'terms','http://shop.localhost/terms','a387cea7b41c4e78|0 9 * * 1 UTC',1.79844843328667902942e+09,6,1.79821271566644310955e+09,'failed','http','answered 500 Internal Server Error',2,NULL,NULL,0,0,NULL,NULL,NULL,3,3,NULL,'{"seen":[3,"http://shop.localhost/terms",1798212712.566445,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"told":[3,"http://shop.localhost/terms",1798212712.566445,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"former":null,"checked_at":1798212714.546596,"health":[2,1798212715.478233,1798212715.478233,0],"failure":["http","answered 500 Internal Server Error"],"product":[null,null,null],"keys":{"request":"862ad360b140","reading":"9f4a1713e5e9","conditions":"4186f977565d","screens":"cb9e50e7859b"},"memory":{"site":{"title":"","named":false,"readings":{"state":"unknown","phrases":"unknown","structure":"unknown","catch_all":null,"token":null,"evidence":["no name is known to look for"]},"answer":"unknown"},"hidden":{"findings":[],"present":[],"told":{},"prose":[],"cleared":["58de66bd01cb0f3e","06c98e2c98e7e5fa"],"partial":false}},"troubles":{},"doubted":false}');
-INSERT INTO "watches" VALUES(3,'removed','http://shop.localhost/removed','',NULL,4,1.7982127145704989434e+09,'unchanged',NULL,NULL,0,NULL,NULL,0,0,NULL,NULL,NULL,1,1,NULL,'{"seen":[1,"http://shop.localhost/removed",1798212712.56824,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"told":[1,"http://shop.localhost/removed",1798212712.56824,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"former":null,"checked_at":1798212714.570499,"health":[0,null,null,0],"failure":null,"product":[null,null,null],"keys":{"request":"cafde50434aa","reading":"9f4a1713e5e9","conditions":"4186f977565d","screens":"cb9e50e7859b"},"memory":{"site":{"title":"","named":false,"readings":{"state":"unknown","phrases":"unknown","structure":"unknown","catch_all":null,"token":null,"evidence":["no name is known to look for"]},"answer":"unknown"},"hidden":{"findings":[],"present":[],"told":{},"prose":[],"cleared":["58de66bd01cb0f3e","06c98e2c98e7e5fa"],"partial":false}},"troubles":{},"doubted":false}');
+INSERT INTO "watches" VALUES(1,'pricing','http://shop.localhost/pricing','0e042fedce847795|3600.0',1.79822027412491393088e+09,6,1.79821666356713700295e+09,'changed',NULL,NULL,0,NULL,1.79821666356713700295e+09,2,1,'"69-120"',NULL,NULL,6,6,NULL,'{"seen":[6,"http://shop.localhost/pricing",1798216663.567137,"cd8c3876b38950200ffd5007f5fcf24e",200,"text/html; charset=utf-8","utf-8"],"told":[6,"http://shop.localhost/pricing",1798216663.567137,"cd8c3876b38950200ffd5007f5fcf24e",200,"text/html; charset=utf-8","utf-8"],"former":null,"checked_at":1798216663.567137,"health":[0,null,null,0],"failure":null,"product":["69.00","USD",null],"keys":{"request":"c67b72d5dbb3","reading":"9f4a1713e5e9","conditions":"4186f977565d","screens":"1dafb163cf3f"},"memory":{"site":{"title":"pricing","named":false,"readings":{"state":"serves-the-claim","phrases":"serves-the-claim","structure":"serves-the-claim","catch_all":null,"token":{"text":"pricing","source":"title"},"evidence":["only a word of the first title (\"pricing\") names the site"]},"answer":"serves-the-claim"},"hidden":{"findings":[],"present":[],"told":{},"prose":[],"cleared":["ec44a5e987b0d318"],"partial":false},"guests":{"hosts":{"cdn.example":{"host":"cdn.example","ruling":"allowed","reason":"The shop''s scripts","path":"/shop.js","initiator":"<script src>","steps":{},"first_seen":"2026-12-25T16:37:40Z"}},"present":["cdn.example"],"denied":[],"mentioned":null},"detector":{},"rhythm":{"series":{"*":[2,[[1798216662.433,0.757],[1798216663.567,0.25]]]},"rhythms":[],"ended":null}},"troubles":{},"doubted":false}');
+INSERT INTO "watches" VALUES(2,'terms','http://shop.localhost/terms','a387cea7b41c4e78|0 9 * * 1 UTC',1.79844840505239510534e+09,6,1.7982166635551021099e+09,'failed','http','it answered 500 Internal Server Error',2,NULL,NULL,0,0,NULL,NULL,NULL,2,2,NULL,'{"seen":[2,"http://shop.localhost/terms",1798216660.768868,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"told":[2,"http://shop.localhost/terms",1798216660.768868,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"former":null,"checked_at":1798216662.446051,"health":[2,1798216663.312761,1798216663.312761,0],"failure":["http","it answered 500 Internal Server Error"],"product":[null,null,null],"keys":{"request":"862ad360b140","reading":"9f4a1713e5e9","conditions":"4186f977565d","screens":"cb9e50e7859b"},"memory":{"site":{"title":"","named":false,"readings":{"state":"unknown","phrases":"unknown","structure":"unknown","catch_all":null,"token":null,"evidence":["no name is known to look for"]},"answer":"unknown"},"hidden":{"findings":[],"present":[],"told":{},"prose":[],"cleared":["58de66bd01cb0f3e","06c98e2c98e7e5fa"],"partial":false}},"troubles":{},"doubted":false}');
+INSERT INTO "watches" VALUES(3,'removed','http://shop.localhost/removed','',NULL,4,1.79821666244414901736e+09,'unchanged',NULL,NULL,0,NULL,NULL,0,0,NULL,NULL,NULL,1,1,NULL,'{"seen":[1,"http://shop.localhost/removed",1798216660.772392,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"told":[1,"http://shop.localhost/removed",1798216660.772392,"1d3e970ad2df26322eceea994934e520",200,"text/html; charset=utf-8","utf-8"],"former":null,"checked_at":1798216662.444149,"health":[0,null,null,0],"failure":null,"product":[null,null,null],"keys":{"request":"cafde50434aa","reading":"9f4a1713e5e9","conditions":"4186f977565d","screens":"cb9e50e7859b"},"memory":{"site":{"title":"","named":false,"readings":{"state":"unknown","phrases":"unknown","structure":"unknown","catch_all":null,"token":null,"evidence":["no name is known to look for"]},"answer":"unknown"},"hidden":{"findings":[],"present":[],"told":{},"prose":[],"cleared":["58de66bd01cb0f3e","06c98e2c98e7e5fa"],"partial":false}},"troubles":{},"doubted":false}');
 CREATE INDEX ix_watches_due_at ON watches (due_at);
 CREATE INDEX ix_snapshots_key_id ON snapshots (key_id);
 CREATE INDEX snapshots_by_watch ON snapshots (watch_id);
 CREATE INDEX ix_checks_snapshot_id ON checks (snapshot_id);
 CREATE INDEX checks_by_before ON checks (before_id) WHERE before_id IS NOT NULL;
-CREATE INDEX checks_eventful ON checks (watch_id, at) WHERE status != 'unchanged';
 CREATE INDEX checks_by_watch ON checks (watch_id, at);
-CREATE INDEX ix_alerts_check_id ON alerts (check_id);
+CREATE INDEX checks_eventful ON checks (watch_id, at) WHERE status != 'unchanged';
 CREATE INDEX alerts_by_watch ON alerts (watch_id);
+CREATE INDEX ix_alerts_check_id ON alerts (check_id);
 CREATE INDEX alerts_unread ON alerts (number) WHERE read_at IS NULL;
 CREATE INDEX ix_deliveries_alert_number ON deliveries (alert_number);
 CREATE INDEX ix_lessons_check_id ON lessons (check_id);
