@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 import time
+import zlib
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -52,7 +53,7 @@ def fill(app: App, watches: int) -> None:
             f" iif({turn} % 50 = 0, 'changed', iif({turn} % 5, 'unchanged', 'noise')),"
             f" iif({turn} % 50, NULL, 'Pro: $49 to $59'),"
             f" iif({turn} % 50 = 0, ?, iif({turn} % 5, NULL, ?)), {turn} / 50 % 7 + 40 FROM numbers",
-            (CHECKS, EDITS, HELD),
+            (CHECKS, zlib.compress(EDITS.encode()), zlib.compress(HELD.encode())),
         )
         run(
             "INSERT INTO alerts (id, watch_id, check_id, url, kind, at, read_at, summary, edits)"
