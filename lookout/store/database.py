@@ -20,6 +20,7 @@ from lookout.store.schema import meta
 
 BUSY_SECONDS = 10.0
 CACHE_KIB = 256  # for each connection; the system caches the file anyway, and every write empties the rest
+CACHED_STATEMENTS = 24  # a query on a list of ids is another, large, statement for each length
 ALWAYS_VERIFIED = 8_000_000  # bytes; a larger file is verified by the daemon and `doctor` only
 
 
@@ -85,7 +86,13 @@ class Store:
                 raise self._damaged(finding.splitlines()[-1])
 
     def _connect(self) -> sqlite3.Connection:
-        raw = sqlite3.connect(self.path, self._busy_seconds, isolation_level=None, check_same_thread=False)
+        raw = sqlite3.connect(
+            self.path,
+            self._busy_seconds,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=CACHED_STATEMENTS,
+        )
         try:
             raw.executescript(
                 "PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=4194304;"
