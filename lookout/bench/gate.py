@@ -3,14 +3,13 @@
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from lookout.config import files as bundled
-from lookout.config.files import cache_folder
+from lookout.config.files import cache_folder, installed_version
 from lookout.config.plugins import detector_source, load_detector
 from lookout.model.errors import ConfigError
 from lookout.model.settings import Gate
@@ -39,7 +38,7 @@ def passes(score: GateScore, gate: Gate) -> bool:
 
 
 def _scores(detectors: Iterable[str], corpus: Path) -> dict[str, GateScore]:
-    common, folder = _fingerprint(corpus), cache_folder() / "gate"
+    common, folder = installed_version(bundled.DETECTORS, corpus).encode(), cache_folder() / "gate"
     entries = {
         name: folder / hashlib.sha256(common + detector_source(name)).hexdigest()[:32] for name in detectors
     }
@@ -50,19 +49,6 @@ def _scores(detectors: Iterable[str], corpus: Path) -> dict[str, GateScore]:
         _write_cache(folder, {entries[name]: score for name, score in fresh.items() if not score.error})
         scores |= fresh
     return scores
-
-
-def _fingerprint(corpus: Path) -> bytes:
-    """Every start pays for this, so files count by their names, sizes and times, and are not read."""
-    digest = hashlib.sha256(sys.version.encode())
-    for root in (bundled.PACKAGE, bundled.DETECTORS, corpus):
-        for parent, folders, files in os.walk(root):
-            folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
-            for path in sorted(f"{parent}/{name}" for name in files if not name.startswith(".")):
-                with suppress(OSError):
-                    status = os.stat(path)  # noqa: PTH116 - pathlib would double the cost
-                    digest.update(f"{path!a} {status.st_size} {status.st_mtime_ns}".encode())
-    return digest.digest()
 
 
 def _measure(names: list[str], corpus: Path) -> dict[str, GateScore]:

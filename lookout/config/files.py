@@ -1,9 +1,11 @@
 """Where Lookout's files are, how they are read as text and as TOML, and how they are changed safely."""
 
 import contextlib
+import hashlib
 import os
 import re
 import stat
+import sys
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -104,6 +106,25 @@ def stamp(path: Path) -> dict[Path, tuple[int, ...]]:
             status = file.stat()
             stamps[file] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
     return stamps
+
+
+def installed_version(*more: Path) -> str:
+    """A key for caches. It changes with Python, any library, Lookout's own files, or those in `more`.
+
+    Every start pays for this, so files count by their names, sizes and times, and are not read.
+    """
+    libraries = Path(platformdirs.__file__).parents[1]  # installing anything there changes its time
+    digest = hashlib.sha256(f"{sys.version} {libraries.stat().st_mtime_ns}".encode())
+    for root in (PACKAGE, *more):
+        for parent, folders, files in os.walk(root):
+            folders[:] = sorted(
+                name for name in folders if not name.startswith((".", "__pycache__", "_bundled"))
+            )
+            for path in sorted(f"{parent}/{name}" for name in files if not name.startswith(".")):
+                with contextlib.suppress(OSError):
+                    status = os.stat(path)  # noqa: PTH116 - pathlib would double the cost
+                    digest.update(f"{path!a} {status.st_size} {status.st_mtime_ns}".encode())
+    return digest.hexdigest()[:16]
 
 
 def cache_folder() -> Path:

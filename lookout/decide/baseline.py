@@ -109,22 +109,12 @@ def keys_after_failure(state: WatchState, keys: Mapping[str, str]) -> WatchState
 
 
 def baseline_of(
-    stored: WatchState,
-    state: WatchState,
-    snapshot: Snapshot,
-    page: Page,
-    rules: Rules,
-    read: Reader,
-    *,
-    may_recall: bool = False,
+    stored: WatchState, state: WatchState, snapshot: Snapshot, page: Page, rules: Rules, read: Reader
 ) -> tuple[WatchState, Page | None]:
     """The last good page, or None if `page` is the first. `state` is `stored` after `rebased`."""
     if state.seen is None:
         return state, None
-    from lookout.decide.recall import recalled  # a round of unchanged pages never gets here
-
-    note = stored.memory.get("reading", {}) if may_recall else {}
-    before = recalled(note, state.seen, page, rules, read) or _last_known(stored, snapshot, page, rules, read)
+    before = _last_known(stored, snapshot, page, rules, read)
     if isinstance(before, Page):
         # A price or stock that is gone is no edit, so the old one is read only if there is a new one.
         now = page.product

@@ -1,8 +1,9 @@
 """All that the decision may know about one check, and how it reads a reply as a page."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from lookout.extract.parts import Reader as Reader
 from lookout.extract.source import decode
@@ -33,11 +34,18 @@ def remembering(keep: int = 8) -> Reader:
     return remembered
 
 
+class TextChange(NamedTuple):
+    """The text between two tags, in the baseline's bytes and in the new page's."""
+
+    was: bytes
+    now: bytes
+
+
 @dataclass
 class Known:
     """The last answers to two slow questions, which one check may ask more than once."""
 
-    alike: tuple[tuple[str, str], bool] | None = None  # two digests, and whether their pages read alike
+    changes: tuple[tuple[str, str], list[TextChange] | None] | None = None  # between two digests' pages
     verdict: tuple[tuple[Detector, Comparison], Verdict] | None = None
 
 
@@ -51,6 +59,9 @@ class Evidence:
     guests: GuestPolicy = field(default_factory=GuestPolicy)
     read: Reader = field(default_factory=remembering)
     known: Known = field(default_factory=Known)
+    cached: Callable[[str], Page | None] | None = (
+        None  # by a `CacheEntry`'s key; None where there is no cache
+    )
     # Each of these is None until a Need asks for it. Answer with a Failure, or {}, if it cannot be had.
     again: Fetched | Failure | None = None
     probe: Fetched | Failure | None = None

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from lookout.decide import health
+from lookout.decide import cache, health
 from lookout.decide.baseline import baseline_of, has_moved, keys_after_failure, keys_of, rebased, returned
-from lookout.decide.evidence import Evidence, is_absent, page_of, snapshot_of, whole_page
+from lookout.decide.evidence import Evidence, TextChange, is_absent, page_of, snapshot_of, whole_page
 from lookout.decide.masking import masking, safe, safe_edit, safe_notice
 from lookout.decide.pending import held, news_in, settle
 from lookout.decide.rhythm import follow_rhythm
@@ -27,7 +27,7 @@ RECHECK_PENDING = timedelta(hours=1)  # a daily watch should not sit on an edit 
 
 
 def judge(watch: Watch, state: WatchState, evidence: Evidence, now: datetime) -> Outcome | Need:
-    return _Check(watch, state, masking(watch, evidence), now).read()
+    return _Check(watch, state, cache.caching(watch, state, masking(watch, evidence)), now).read()
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,12 @@ class _Check:
 
         if state is self.stored and snapshot is state.seen:
             return self.finish(state, reply)
-        if state is self.stored and self.has_only_unread_changes(snapshot):
-            told = snapshot if state.told == state.seen else state.told
-            note = state.memory.get("reading", {})
-            if state.seen and note.get("of") == state.seen.digest:
-                state = _with_filled_memory(state, reading={**note, "of": snapshot.digest})
-            outcome = self.finish(replace(state, seen=snapshot, told=told), reply)
+        texts = self.changed_texts(snapshot) if state is self.stored else None
+        if texts == []:
+            outcome = self.finish(cache.with_alike_baseline(state, snapshot), reply)
             return outcome if isinstance(outcome, Need) else replace(outcome, snapshot=snapshot)
+        if texts and (quiet := self.quiet_without_parsing(reply, snapshot, texts)):
+            return quiet
 
         page = page_of(snapshot, watch.rules, read)
         if isinstance(page, Failure):
@@ -69,9 +68,11 @@ class _Check:
             snapshot = replace(snapshot, encoding=page.encoding)
         return self.compare(state, reply, snapshot, page)
 
-    def compare(self, state: WatchState, reply: Fetched, snapshot: Snapshot, page: Page) -> Outcome | Need:
+    def compare(
+        self, state: WatchState, reply: Fetched, snapshot: Snapshot, page: Page, *, screen: bool = True
+    ) -> Outcome | Need:
         # A round of unchanged pages should not pay to import these.
-        from lookout.decide import changes, conditions, recall
+        from lookout.decide import changes, conditions
 
         watch, evidence = self.watch, self.evidence
         state, before, notices = self.baseline(state, snapshot, page)
@@ -82,9 +83,8 @@ class _Check:
         if wrong and not self.is_rewrite(wrong):
             screening = replace(self.screening(page), wrong=wrong)
             return self.rejected(state, snapshot, screening, Failure(Cause.WRONG_PAGE, wrong.message))
-        screened = _run_screens(
-            [] if snapshot.status >= 400 else self.site_screen, self.screening(page), state
-        )
+        names = self.site_screen if screen and snapshot.status < 400 else []
+        screened = _run_screens(names, self.screening(page), state)
         if isinstance(screened, Need):
             return screened
         state, site = screened
@@ -117,22 +117,21 @@ class _Check:
             had_news or news_in(labelled) or before is None or (not labelled and state.told == state.seen)
         )
         state = replace(
-            _with_filled_memory(
-                found.state, conditions=memory, reading=recall.note_of(snapshot, page, watch.rules)
-            ),
+            _with_filled_memory(found.state, conditions=memory, reads_as={}),
             seen=snapshot,
             told=snapshot if is_told else state.told,
             former=state.seen if wrong else state.former,
             product=page.product,
             doubted=state.doubted and not had_news,
         )
-        shown = None if is_absent(snapshot) else page
+        shown = page if screen and not is_absent(snapshot) else None
         outcome = self.finish(state, reply, shown, self.safe(edits), notices + site.notices)
         if isinstance(outcome, Need):
             return outcome
         status = Status.BASELINE if before is None else outcome.status
         notes = tuple(safe(note, watch.secrets) for note in (*page.notes, *page.product.notes))
-        return replace(outcome, status=status, snapshot=snapshot, notes=notes)
+        to_cache = cache.entry_for(state, page, watch.rules) if evidence.cached else None
+        return replace(outcome, status=status, snapshot=snapshot, notes=notes, to_cache=to_cache)
 
     def finish(
         self,
@@ -183,12 +182,31 @@ class _Check:
         recheck_in = RECHECK_PENDING if settled.is_newly_waiting else None
         return Outcome(status, state, edits, notices, recheck_in=recheck_in)
 
-    def has_only_unread_changes(self, snapshot: Snapshot) -> bool:
+    def changed_texts(self, snapshot: Snapshot) -> list[TextChange] | None:
         if self.stored.seen is None or not self.evidence.is_text_only:
-            return False
-        from lookout.decide.unread_markup import has_only_new_tokens
+            return None
+        from lookout.decide.unread_markup import changed_texts
 
-        return has_only_new_tokens(self.watch, self.stored.seen, snapshot, self.evidence.known)
+        return changed_texts(self.watch, self.stored.seen, snapshot, self.evidence.known)
+
+    def quiet_without_parsing(
+        self, reply: Fetched, snapshot: Snapshot, texts: list[TextChange]
+    ) -> Outcome | None:
+        """The outcome, if only some digits changed and they are noise."""
+        from lookout.decide.new_numbers import may_skip_parsing, with_new_numbers
+
+        watch, state, read = self.watch, self.stored, self.evidence.read
+        was_fetched_again = isinstance(self.evidence.again, Fetched)
+        if state.seen is None or was_fetched_again or not may_skip_parsing(watch, state):
+            return None
+        before = page_of(state.seen, watch.rules, read)
+        if isinstance(before, Failure) or not (page := with_new_numbers(before, snapshot.body(), texts)):
+            return None
+        page = cache.backed_by(page, snapshot, watch.rules, read)
+        outcome = self.compare(state, reply, snapshot, page, screen=False)
+        if isinstance(outcome, Need) or outcome.notices or outcome.recheck_in:
+            return None
+        return outcome if outcome.status is Status.NOISE else None
 
     def baseline(
         self, state: WatchState, snapshot: Snapshot, page: Page
@@ -199,8 +217,7 @@ class _Check:
             state = replace(state, seen=state.former, told=state.former, former=None, product=before.product)
             notice = Notice(AlertKind.RECOVERED, "The earlier page is back")
             return state, before, () if state.health.told_at else (notice,)
-        may_recall = self.evidence.is_text_only
-        return *baseline_of(self.stored, state, snapshot, page, rules, read, may_recall=may_recall), ()
+        return *baseline_of(self.stored, state, snapshot, page, rules, read), ()
 
     def is_rewrite(self, wrong: WrongPage) -> bool:
         """A wrong page that stays is taken for the new page. A broken reply must stay longer than others."""

@@ -57,7 +57,7 @@ def masking(watch: Watch, evidence: Evidence) -> Evidence:
         page = masked(page, echoed)
         return page if watch.detector == DEFAULT_DETECTOR else _with_masked_markup(page, watch.secrets)
 
-    return replace(evidence, read=read)
+    return replace(evidence, read=read, cached=None)  # the cache is for pages as they were served
 
 
 def _is_awaited(secret: str, conditions: Conditions) -> bool:

@@ -1,14 +1,14 @@
-"""A shortcut that skips parsing a page whose only changes are in markup that nothing reads.
+"""Finds, without parsing, that the markup of two pages differs only where nothing reads it.
 
 Most pages carry a new token, such as a nonce or a request id, on every visit. Wherever this file is unsure it
-answers no, and the page is read as usual. What it lets pass must be ignored by the HTML reader, the product
+gives up, and the page is read as usual. What it lets pass must be ignored by the HTML reader, the product
 reader and the screens alike.
 """
 
 import re
 from html import unescape
 
-from lookout.decide.evidence import Known
+from lookout.decide.evidence import Known, TextChange
 from lookout.model.settings import Watch
 from lookout.model.state import Snapshot
 
@@ -78,9 +78,10 @@ _UNREAD = {
 }
 
 
-def has_only_new_tokens(watch: Watch, seen: Snapshot, new: Snapshot, known: Known) -> bool:
+def changed_texts(watch: Watch, seen: Snapshot, new: Snapshot, known: Known) -> list[TextChange] | None:
+    """The texts that differ, none of them in length; or None if any markup that is read differs too."""
     rules = watch.rules
-    return (
+    may_scan = (
         "guests" not in watch.screens
         # A selector can pick any attribute, or turn on one.
         and not watch.conditions.appears
@@ -88,36 +89,47 @@ def has_only_new_tokens(watch: Watch, seen: Snapshot, new: Snapshot, known: Know
         and not rules.variant
         and (seen.url, seen.status, seen.content_type) == (new.url, new.status, new.content_type)
         and (seen.encoding or "").lower().startswith(_ASCII_SAFE)
-        and _are_alike(seen, new, known)
     )
-
-
-def _are_alike(seen: Snapshot, new: Snapshot, known: Known) -> bool:
+    if not may_scan:
+        return None
     digests = seen.digest, new.digest
-    if known.alike is None or known.alike[0] != digests:
+    if known.changes is None or known.changes[0] != digests:
         body = new.body()
         # A vertical tab is a space to the patterns here, but not to a browser.
         is_plain = _HTML_START.match(body) is not None and b"\v" not in body
-        known.alike = digests, is_plain and _reads_alike(seen.body(), body)
-    return known.alike[1]
+        known.changes = digests, _scan(seen.body(), body) if is_plain else None
+    return known.changes[1]
 
 
-def _reads_alike(old: bytes, new: bytes) -> bool:
+def _scan(old: bytes, new: bytes) -> list[TextChange] | None:
     at_old = at_new = 0
+    texts: list[TextChange] = []
     for _ in range(MOST_PLACES):
         same = _common_length(old, new, at_old, at_new)
         if (at_old + same, at_new + same) == (len(old), len(new)):
-            return True
+            return texts
         whole = _WHOLE_PIECES.match(old, at_old, at_old + same)
         assert whole is not None
-        was, now = _PIECE.match(old, whole.end()), _PIECE.match(new, whole.end() - at_old + at_new)
+        at, ahead = whole.end(), at_new - at_old
+        if at == at_old + same and (length := _text_length(old, at)):
+            if length != _text_length(new, at + ahead):
+                return None
+            start, at_old = max(at_old, old.rfind(b">", 0, at) + 1), at + length
+            at_new = at_old + ahead
+            texts.append(TextChange(old[start:at_old].strip(), new[start + ahead : at_new].strip()))
+            continue
+        was, now = _PIECE.match(old, at), _PIECE.match(new, at + ahead)
         if not (was and now):
-            return False
+            return None
         # The scan also stops at an SVG or a `noscript` that has the difference in it.
         if was[0] != now[0] and not _is_unread_change(was[0], now[0]):
-            return False
+            return None
         at_old, at_new = was.end(), now.end()
-    return False
+    return None
+
+
+def _text_length(body: bytes, start: int) -> int:
+    return max(0, body.find(b"<", start) - start)
 
 
 def _common_length(old: bytes, new: bytes, at_old: int = 0, at_new: int = 0) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from lookout.model.alert import Notice
 from lookout.model.detection import Edit, Memory
@@ -72,6 +73,11 @@ class WatchState:
         return replace(self, memory={**self.memory, **parts})
 
 
+class CacheEntry(NamedTuple):
+    key: str
+    page: Page
+
+
 @dataclass(frozen=True)
 class Outcome:
     status: Status
@@ -82,6 +88,7 @@ class Outcome:
     snapshot: Snapshot | None = None  # what this check saw, where it is worth keeping
     recheck_in: timedelta | None = None  # the next check should come no later than this
     notes: tuple[str, ...] = ()  # on how the page was read, such as a selector that matches nothing
+    to_cache: CacheEntry | None = field(default=None, compare=False)  # the new baseline, as it was read
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from lookout.app.application import App, DatabaseFetchStore
+from lookout.config.files import installed_version
 from lookout.config.plugins import bundled_detectors
 from lookout.decide import schedule
 from lookout.decide.baseline import (
@@ -37,6 +38,7 @@ from lookout.model.threads import in_thread
 from lookout.runtime.detectors import Detectors
 from lookout.runtime.queues import Backlog, Recorder
 from lookout.store import snapshots, watches
+from lookout.store.readings import ReadingCache
 from lookout.store.recording import Finding
 from lookout.store.watches import Ticket, rulings_for
 
@@ -80,6 +82,7 @@ class Checker:
         # It is told a watch's name, how many of its followed pages are done, and how many there are.
         self.on_progress: Callable[[str, int, int], None] = lambda name, done, total: None
         self._recorder = Recorder(app.store)
+        self._cache = ReadingCache(app.store, installed_version())
         self._backlog = Backlog()
         self._waiting_with_pages = 0
         self._stuck: dict[int, asyncio.Future[Any]] = {}
@@ -295,7 +298,10 @@ class Checker:
         has_page = isinstance(evidence.reply, Fetched) and (state.seen or evidence.reply.status != 304)
         if has_page and (watch.follow or _has_parts(watch, state, evidence)):
             return _HasParts(watch, state, lessons)
-        evidence = replace(evidence, lessons=lessons) if lessons else evidence
+        # Other detectors may look at the tree, which the cache has not.
+        cached = partial(self._cache.load, ticket.id) if evidence.is_text_only else None
+        if lessons or cached:
+            evidence = replace(evidence, lessons=lessons, cached=cached)
         outcome = _outcome(watch, state, evidence.reply, now, evidence)
         return (
             outcome
@@ -324,6 +330,7 @@ class Checker:
             before_id,
             packed,
             self.app.route(watch),
+            outcome.to_cache and self._cache.row(ticket.id, outcome.to_cache),
         )
 
 
@@ -342,9 +349,9 @@ def _has_parts(watch: Watch, state: WatchState, evidence: Evidence) -> bool:
     if seen and was_searched:
         if snapshot is seen:
             return False
-        from lookout.decide.unread_markup import has_only_new_tokens
+        from lookout.decide.unread_markup import changed_texts
 
-        if has_only_new_tokens(watch, seen, snapshot, evidence.known):
+        if changed_texts(watch, seen, snapshot, evidence.known) is not None:
             return False
     if not FRAME_TAG.search(snapshot.body()):
         return False
@@ -384,7 +391,7 @@ def _without_bodies(outcome: Outcome) -> Outcome:
         return outcome
     state = outcome.state
     state = replace(state, seen=bare(state.seen), told=bare(state.told), former=bare(state.former))
-    return replace(outcome, state=state, snapshot=bare(outcome.snapshot))
+    return replace(outcome, state=state, snapshot=bare(outcome.snapshot), to_cache=None)
 
 
 def _too_slow() -> Failure:

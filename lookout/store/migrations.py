@@ -63,8 +63,16 @@ def _to_format_2(connection: Connection) -> None:
             run("UPDATE watches SET state = json_set(state, '$.keys.url', ?) WHERE id = ?", (url, watch_id))
 
 
+def _to_format_3(connection: Connection) -> None:
+    connection.exec_driver_sql(
+        "CREATE TABLE readings (watch_id INTEGER NOT NULL REFERENCES watches (id) ON DELETE CASCADE,"
+        ' "key" TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (watch_id))'
+    )
+    connection.exec_driver_sql("UPDATE watches SET state = json_remove(state, '$.memory.reading')")
+
+
 # STEPS[0] takes format 1 to format 2, and so on. Add a populated sample of each format to the tests.
-STEPS: Sequence[Step] = (_to_format_2,)
+STEPS: Sequence[Step] = (_to_format_2, _to_format_3)
 
 
 def latest_format() -> int:

@@ -27,6 +27,7 @@ from lookout.store.schema import (
     dump_edits,
     dump_price,
     dump_state,
+    readings,
     snapshots,
     watches,
 )
@@ -51,6 +52,7 @@ _UPDATE = (
     )
 )
 _INSERT_CHECK = insert(checks)
+_CACHE = insert(readings).prefix_with("OR REPLACE")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,7 @@ class Finding:
     before_id: int | None
     packed: Packed | None  # the outcome's snapshot, if that is new
     channels: tuple[str, ...]
+    reading: dict[str, Any] | None = None  # a row for the cache
 
 
 class _Rows(NamedTuple):
@@ -99,6 +102,9 @@ def record(store: Store, findings: Sequence[Finding]) -> list[tuple[Alert, ...] 
                 quiet.append(rows)
                 raised.append(())
         _write_all(connection, quiet)
+        stored = (each for each, alerts in zip(findings, raised, strict=True) if alerts is not None)
+        if cached := [each.reading for each in stored if each.reading]:
+            connection.execute(_CACHE, cached)
     return raised
 
 

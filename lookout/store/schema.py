@@ -145,6 +145,15 @@ snapshots = Table(
     sqlite_autoincrement=True,
 )
 
+# A cache: see readings.py.
+readings = Table(
+    "readings",
+    metadata,
+    _watch_id(primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
 checks = Table(
     "checks",
     metadata,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from lookout.model.errors import NotFoundError, UnusableStoreError
 from lookout.model.state import Snapshot
@@ -21,10 +21,13 @@ LARGE_PAGE = 500_000  # bytes; from here zstd needs its long-distance matching t
 SHORTEST_KEY = 64
 
 _key = snapshots.alias("key_frame")
-_DATA = select(*snapshots.c["data", "key_id"], _key.c.data.label("key_data")).outerjoin(
-    _key, _key.c.id == snapshots.c.key_id
+_IS_ASKED = snapshots.c.id == bindparam("id")
+_DATA = (
+    select(*snapshots.c["data", "key_id"], _key.c.data.label("key_data"))
+    .outerjoin(_key, _key.c.id == snapshots.c.key_id)
+    .where(_IS_ASKED)
 )
-_FACTS = select(*(column for column in snapshots.c if column.name != "data"))
+_FACTS = select(*(column for column in snapshots.c if column.name != "data")).where(_IS_ASKED)
 _INSERT = insert(snapshots)
 
 
@@ -40,10 +43,10 @@ class _KeyFrame(NamedTuple):
     packed_size: int
 
 
-def _compress(body: bytes, key: bytes | None = None) -> bytes:
+def compress(body: bytes, key: bytes | None = None, *, level: int = 6) -> bytes:
     parameter = zstd.CompressionParameter
     # Without the checksum, a wrong key frame would give wrong bytes and no error.
-    options: dict[int, int] = {parameter.compression_level: 6, parameter.checksum_flag: 1}
+    options: dict[int, int] = {parameter.compression_level: level, parameter.checksum_flag: 1}
     if not key:
         return zstd.compress(body, options=options)
     # The quickest level does as well as any, once its table and window take in the whole key frame.
@@ -56,13 +59,20 @@ def _compress(body: bytes, key: bytes | None = None) -> bytes:
     return zstd.compress(body, options=options, zstd_dict=zstd.ZstdDict(key, is_raw=True).as_prefix)
 
 
-def _decompress(store: Store, data: bytes, key: bytes | None = None) -> bytes:
+def decompress(data: bytes, key: bytes | None = None) -> bytes | None:
+    """None if the data is damaged."""
     try:
         return zstd.decompress(data, zstd_dict=zstd.ZstdDict(key, is_raw=True).as_prefix if key else None)
-    except zstd.ZstdError as error:
+    except zstd.ZstdError:
+        return None
+
+
+def _decompress(store: Store, data: bytes, key: bytes | None = None) -> bytes:
+    if (body := decompress(data, key)) is None:
         raise UnusableStoreError(
             f"A stored page in {store.path} is damaged. Bring back a backup with `lookout restore FILE`."
-        ) from error
+        )
+    return body
 
 
 class StoredBody:
@@ -78,9 +88,9 @@ class StoredBody:
     def pack_successor(self, body: bytes) -> Packed:
         """Compress a later version, against the same key frame while that saves half or more."""
         key = self._load()[1]
-        if len(key.body) >= SHORTEST_KEY and len(delta := _compress(body, key.body)) * 2 <= key.packed_size:
+        if len(key.body) >= SHORTEST_KEY and len(delta := compress(body, key.body)) * 2 <= key.packed_size:
             return Packed(delta, key.id)
-        return Packed(_compress(body))
+        return Packed(compress(body))
 
     def _load(self) -> tuple[bytes, _KeyFrame]:
         if self._loaded is None:
@@ -93,7 +103,7 @@ class StoredBody:
 
 def pack(body: bytes, earlier: Callable[[], bytes] | None = None) -> Packed:
     """Compress a page. `earlier` is the body of the version before, which helps if that one is stored."""
-    return earlier.pack_successor(body) if isinstance(earlier, StoredBody) else Packed(_compress(body))
+    return earlier.pack_successor(body) if isinstance(earlier, StoredBody) else Packed(compress(body))
 
 
 def insert_snapshot(connection: Connection, watch_id: int, snapshot: Snapshot, packed: Packed) -> int:
@@ -117,6 +127,6 @@ def load_snapshot(store: Store, snapshot_id: int) -> Snapshot:
 
 
 def _row(store: Store, query: Query, snapshot_id: int) -> Any:
-    if rows := store.rows(query.where(snapshots.c.id == snapshot_id)):
+    if rows := store.rows(query, id=snapshot_id):
         return rows[0]
     raise NotFoundError("That version of the page is no longer kept.")

@@ -12,13 +12,12 @@ from hypothesis import strategies as st
 
 from lookout.bench.replay import judge_recorded
 from lookout.config.plugins import load_detector
-from lookout.decide import unread_markup
 from lookout.decide.evidence import Evidence
 from lookout.extract.documents import read
 from lookout.model.fetching import Fetched
 from lookout.model.settings import Request, Rules, Watch
 from lookout.model.state import WatchState
-from tests.support.replay import replay
+from tests.support.replay import replay, without_caches
 
 URL = "http://localhost/kettle"
 WATCH = Watch("kettle", URL, Request(URL))
@@ -111,7 +110,7 @@ def page(pieces, token):
     )
 
 
-def second_check(old, new, watch=WATCH):
+def second_check(old, new, watch=WATCH, plain=False):
     """The outcome, and whether any page was read for it."""
     reads = []
 
@@ -120,7 +119,9 @@ def second_check(old, new, watch=WATCH):
         return read(snapshot, rules)
 
     def check(state, body):
-        evidence = Evidence(Fetched(URL, body, 200, "text/html"), load_detector(watch.detector), read=counted)
+        detector = load_detector(watch.detector)
+        detector = replace(detector, text_only=False) if plain else detector
+        evidence = Evidence(Fetched(URL, body, 200, "text/html"), detector, read=counted)
         return judge_recorded(watch, state, evidence, NOW)
 
     state = check(WatchState(), old).state
@@ -132,21 +133,11 @@ def assert_shortcut_changes_nothing(old, new):
     quick, was_read = second_check(old, new)
     if was_read:
         return False
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(unread_markup, "has_only_new_tokens", lambda *_: False)
-        slow, _ = second_check(old, new)
+    slow, _ = second_check(old, new, plain=True)
     before, after = (read(replace(quick.state.seen, body=lambda b=b: b), Rules()) for b in (old, new))
     assert (after.blocks, after.title, after.product) == (before.blocks, before.title, before.product)
-    assert replace(quick, state=without_caches(quick.state)) == replace(
-        slow, state=without_caches(slow.state)
-    )
+    assert without_caches(quick) == without_caches(slow)
     return True
-
-
-def without_caches(state):
-    hidden = {key: kept for key, kept in state.memory["hidden"].items() if key not in ("cleared", "prose")}
-    memory = {name: kept for name, kept in state.memory.items() if kept}
-    return replace(state, memory=memory | {"hidden": hidden})
 
 
 @pytest.mark.parametrize("piece", UNREAD)

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from lookout.extract import documents
 from lookout.store import alerts, history, watches
 from lookout.store.snapshots import load_snapshot
 from tests.support.site import Reply
@@ -184,3 +185,26 @@ def test_another_product_at_the_same_address_is_no_move_in_price(watcher):
     watcher.check(product("Oar", 49))
     [alert] = watcher.check(product("Sail", 300)).alerts
     assert "%" not in alert.summary
+
+
+@pytest.mark.parametrize(
+    "spoiling",
+    [
+        "UPDATE readings SET data = substr(data, 1, 40)",
+        "UPDATE readings SET key = 'of another version'",
+        "DELETE FROM readings",
+    ],
+)
+def test_a_baseline_that_the_cache_has_lost_is_read_again(watcher, spoiling):
+    watcher.check(pricing())
+    with watcher.open() as app, app.store.write() as connection:
+        assert connection.exec_driver_sql(spoiling).rowcount == 1
+    assert [alert.summary for alert in watcher.check(pricing(59)).alerts] == ["Pro plan: $49 → $59 (+20%)"]
+
+
+def test_a_restart_finds_the_baseline_in_the_cache(watcher, monkeypatch):
+    watcher.check(pricing(extra="<p>We open at nine.</p>"))
+    parsed = []
+    monkeypatch.setattr(documents, "read", lambda *args, read=documents.read: parsed.append(1) or read(*args))
+    assert watcher.check(pricing(extra="<p>We open at ten.</p>")).status == "changed"
+    assert len(parsed) == 1

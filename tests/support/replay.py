@@ -1,5 +1,7 @@
 """Replays a list of fetches through the judge."""
 
+from dataclasses import replace
+
 from lookout.bench.replay import judge_recorded
 from lookout.decide.evidence import Evidence, remembering
 from lookout.model.state import WatchState
@@ -16,3 +18,11 @@ def replay(watch, detectors, fetches):
         }
         states = {name: outcome.state for name, outcome in outcomes.items()}
         yield outcomes
+
+
+def without_caches(outcome):
+    """Without the parts of a watch's memory that only save work."""
+    memory = {name: kept for name, kept in outcome.state.memory.items() if kept and name != "reads_as"}
+    if hidden := memory.get("hidden"):
+        memory["hidden"] = {key: kept for key, kept in hidden.items() if key not in ("cleared", "prose")}
+    return replace(outcome, state=replace(outcome.state, memory=memory))
