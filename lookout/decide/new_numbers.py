@@ -18,9 +18,10 @@ from lookout.extract.source import decode
 from lookout.model.page import CONTENT, Page, Product
 from lookout.model.settings import Conditions, Watch
 from lookout.model.state import WatchState
-from lookout.values import read_values
+from lookout.values import is_wordy, read_values
 
 _HEX_DIGIT = re.compile("[0-9a-fA-F]")
+_MORE_DIGITS = re.compile(r"[.,^]\d")
 
 
 def may_skip_parsing(watch: Watch, state: WatchState) -> bool:
@@ -47,6 +48,9 @@ def with_new_numbers(before: Page, body: bytes, changes: Sequence[TextChange]) -
         text = block.text.replace(was, now)
         if block.text.count(was) != 1 or not (_stands_alone(before, at) and _are_alike(block.text, text)):
             return None
+        # Raised digits are cents or a power, depending on the number before them.
+        if _MORE_DIGITS.match(block.text.partition(was)[2]):
+            return None
         blocks[at] = replace(block, text=text)
     return replace(before, blocks=tuple(blocks), load_product=lambda _: before.product)
 
@@ -65,7 +69,7 @@ def _stands_alone(page: Page, at: int) -> bool:
 
 def _are_alike(was: str, now: str) -> bool:
     """Digit for digit, with the same words around the same kinds of value, none of which is a price."""
-    if _HEX_DIGIT.sub("0", was) != _HEX_DIGIT.sub("0", now):
+    if _HEX_DIGIT.sub("0", was) != _HEX_DIGIT.sub("0", now) or is_wordy(was) != is_wordy(now):
         return False
     old, new = read_values(was), read_values(now)
     places = [[(value.kind, value.start, value.end) for value in each.values] for each in (old, new)]

@@ -35,6 +35,7 @@ PLAIN = replace(ADAPTIVE, text_only=False)  # such a detector gets no shortcut
 PIECES = [
     "<p>Request ID: @</p>",
     "<p>@ views</p>",
+    "<p>@<sup>20</sup> views</p>",
     "<p>Generated at <b>@</b>, or thereabouts.</p>",
     "<p>The council <b>@</b> the budget after a vote.</p>",
     "<h2>@ views</h2><p>What stands under a heading.</p>",

@@ -16,7 +16,7 @@ BOX_SHARE = 0.4  # of the content; a larger "box" is the page itself
 SHORTEST_NOTICE = 21  # characters
 _LABEL_END = re.compile(r" ?(?:[:：·|—–\])】?]|- |$)")
 _ONE_WORD_ANSWER = re.compile(r": (?:[a-z]{1,4}|\d+)\.?")  # "Ads: none"
-_YEAR = re.compile(r"\b20\d\d\b")
+_YEAR = re.compile(r"\b\d{4}\b")
 
 
 def with_roles(blocks: Sequence[Block]) -> tuple[Block, ...]:
