@@ -33,8 +33,9 @@ def detect(comparison: Comparison) -> Verdict:
     ]
     rulings += [judge(change, attribute_rules) for change in attribute_changes(context)]
     remember(rulings, context)
-    edits = edits_of(rulings)
-    return Verdict(edits, context.memory.saved(), wants_second_fetch=in_doubt(rulings))
+    verdict = Verdict(edits_of(rulings), context.memory.saved(), wants_second_fetch=in_doubt(rulings))
+    vars(context).clear()  # it and its changes refer to each other, which would keep both pages in memory
+    return verdict
 
 
 def _changes(context: Context) -> list[Change]:

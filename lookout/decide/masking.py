@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
 from urllib.parse import unquote
+from typing import Any
 
 from lookout.decide.evidence import Evidence, whole_page
 from lookout.model.alert import Notice
@@ -17,6 +18,7 @@ from lookout.model.state import Snapshot, WatchState
 from lookout.model.text import MASK, Fingerprint, found_in, inert, scrub, scrub_bytes
 
 _CONTEXT = 20  # characters before a secret that say where it stands
+_TEXTS_OF_EDIT = ("before", "after", "context", "link", "headline", "title")
 
 
 def safe(text: str, secrets: tuple[str, ...]) -> str:
@@ -24,18 +26,9 @@ def safe(text: str, secrets: tuple[str, ...]) -> str:
 
 
 def safe_edit(edit: Edit, secrets: tuple[str, ...]) -> Edit:
-    def made_safe(text: str | None) -> str | None:
-        return text and safe(text, secrets)
-
-    return replace(
-        edit,
-        before=made_safe(edit.before),
-        after=made_safe(edit.after),
-        context=safe(edit.context, secrets),
-        link=made_safe(edit.link),
-        headline=made_safe(edit.headline),
-        title=made_safe(edit.title),
-    )
+    texts = ((name, text) for name in _TEXTS_OF_EDIT if (text := getattr(edit, name)))
+    changed: dict[str, Any] = {name: made for name, text in texts if (made := safe(text, secrets)) != text}
+    return replace(edit, **changed) if changed else edit
 
 
 def safe_notice(notice: Notice, secrets: tuple[str, ...]) -> Notice:

@@ -88,7 +88,7 @@ def likeness(before: str, after: str) -> float:
 class _Side:
     """One page's part in an alignment. Its methods are ever looser ways for two blocks to be the same one."""
 
-    def __init__(self, layout: Layout, places: list[Place]) -> None:
+    def __init__(self, layout: Layout, places: dict[int, Place]) -> None:
         self.layout, self.rows, self.blocks, self.places = layout, layout.rows, layout.rows.blocks, places
         self.open: dict[int, int] = {}  # the blocks not yet accounted for, each with its gap
 
@@ -129,9 +129,10 @@ class _Alignment:
 
     def changes(self) -> list[Match]:
         old, new = self.old, self.new
-        for number, gap in enumerate(gaps(old.places, new.places)):
-            old.open.update(dict.fromkeys(gap.old, number))
-            new.open.update(dict.fromkeys(gap.new, number))
+        start = min(old.places, default=0)
+        for number, gap in enumerate(gaps([*old.places.values()], [*new.places.values()])):
+            old.open.update({start + index: number for index in gap.old})
+            new.open.update({start + index: number for index in gap.new})
         self._match_anywhere(_Side.exact)
         self._match_anywhere(_Side.frame_in_row)
         self._match_in_gaps(_Side.text)

@@ -34,18 +34,18 @@ class Layout:
         self.counts = Counter(self.shapes)
         self.sections = {block.section for block in rows.blocks}
 
-    def anchors(self, other: "Layout", head: int, tail: int) -> list[tuple[str, str]]:
-        """Each block's row and slot. Rows in the head and tail that both pages share need none."""
+    def anchors(self, other: "Layout", span: range) -> list[tuple[str, str]]:
+        """Each block's row and slot. Those outside the span need none."""
         anchors = [("", "")] * len(self.shapes)
         for members in self.rows.groups.values():
-            if members[-1] < head or members[0] >= len(anchors) - tail:
+            if members[-1] < span.start or members[0] >= span.stop:
                 continue
             lead, name = self._lead(members, other)
             seen: Counter[str] = Counter()
             for index in members:
                 if index != lead and len(self.rows.blocks[index].text) <= SHORT:
                     anchors[index] = name, self._slot(index, seen)
-        self._anchor_loose_values(anchors, other)
+        self._anchor_loose_values(anchors, other, span)
         return anchors
 
     def _lead(self, members: list[int], other: "Layout") -> tuple[int | None, str]:
@@ -90,7 +90,7 @@ class Layout:
         seen[shape] += 1
         return str(seen[shape]) if seen[shape] > 1 else ""
 
-    def _anchor_loose_values(self, anchors: list[tuple[str, str]], other: "Layout") -> None:
+    def _anchor_loose_values(self, anchors: list[tuple[str, str]], other: "Layout", span: range) -> None:
         """Outside rows, a value belongs to the last block before it that is not one."""
         listed = {
             shape
@@ -99,8 +99,9 @@ class Layout:
             if shape == following
         }
         lead = near = ""
-        for index, block in enumerate(self.rows.blocks):
-            text, shape = block.text, self.shapes[index]
+        for index in span:
+            block, shape = self.rows.blocks[index], self.shapes[index]
+            text = block.text
             if block.group or block.tag in _ITEMS:
                 lead = near = ""
             elif block.tag in HEADINGS or block.tag == "dt" or (len(text) > LABEL and block.tag != "dd"):
@@ -114,13 +115,14 @@ class Layout:
                 lead = near = text
 
 
-def places_of(old: Layout, new: Layout) -> tuple[list[Place], list[Place]]:
+def places_of(old: Layout, new: Layout) -> tuple[dict[int, Place], dict[int, Place]]:
+    """By position. The start and the end that both pages share need no aligning, and are left out."""
     texts = [[(block.section, block.text) for block in page.rows.blocks] for page in (old, new)]
     head, tail = _shared_start(*texts), _shared_start(*(each[::-1] for each in texts))
     tail = min(tail, min(map(len, texts)) - head)
-    head, tail = head - MARGIN, tail - MARGIN
-    old_anchors, new_anchors = old.anchors(new, head, tail), new.anchors(old, head, tail)
-    return _places(old, old_anchors, new, new_anchors), _places(new, new_anchors, old, old_anchors)
+    ours, theirs = (range(max(0, head - MARGIN), len(each) - max(0, tail - MARGIN)) for each in texts)
+    was, now = old.anchors(new, ours), new.anchors(old, theirs)
+    return _places(old, ours, was, new, now), _places(new, theirs, now, old, was)
 
 
 def _shared_start(old: Sequence[object], new: Sequence[object]) -> int:
@@ -128,15 +130,11 @@ def _shared_start(old: Sequence[object], new: Sequence[object]) -> int:
 
 
 def _places(
-    page: Layout, anchors: list[tuple[str, str]], other: Layout, theirs: list[tuple[str, str]]
-) -> list[Place]:
-    known = {"", *(row for row, _ in theirs)}
-    return [
-        Place(
-            block.section if block.section in other.sections else UNKNOWN,
-            row if row in known else UNKNOWN,
-            slot,
-            block.text,
-        )
-        for block, (row, slot) in zip(page.rows.blocks, anchors, strict=True)
-    ]
+    page: Layout, span: range, anchors: list[tuple[str, str]], other: Layout, theirs: list[tuple[str, str]]
+) -> dict[int, Place]:
+    known, places = {"", *(row for row, _ in theirs)}, {}
+    for index in span:
+        block, (row, slot) = page.rows.blocks[index], anchors[index]
+        section = block.section if block.section in other.sections else UNKNOWN
+        places[index] = Place(section, row if row in known else UNKNOWN, slot, block.text)
+    return places

@@ -28,6 +28,7 @@ class Rows:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
+        self._names: dict[int, str] = {}
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -108,6 +109,11 @@ class Rows:
 
     def name(self, index: int) -> str:
         """What a person would call the row, card or section that the block is in."""
+        if index not in self._names:
+            self._names[index] = self._name(index)
+        return self._names[index]
+
+    def _name(self, index: int) -> str:
         block = self.blocks[index]
         earlier = [self.blocks[member] for member in self.row(index) if member < index]
         later = [self.blocks[member] for member in self.row(index) if member > index]

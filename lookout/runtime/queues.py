@@ -11,10 +11,11 @@ from lookout.model.threads import in_thread
 from lookout.store import Store
 from lookout.store.recording import Finding, record
 
-JUDGES = 3  # pages judged at once, so that one huge page stalls no other
-MOST_UNJUDGED = 6  # replies in memory before fetching pauses
-PATIENCE_SECONDS = 0.5  # a user's detector may hang, so after this it gives up its place to another page
-MOST_PER_DETECTOR = 32  # checks running one user's detector at once, with a place or without
+# Python runs one thread at a time, so judging pages side by side would only cost CPU and memory.
+PATIENCE_SECONDS = 0.5  # after this a huge page, or a detector that hangs, lets the next page begin
+MOST_SLOW = 2  # huge pages that are judged on the side
+MOST_PER_DETECTOR = 32  # checks running one user's detector at once, since it may hang
+MOST_UNJUDGED = 4  # replies in memory before fetching pauses
 
 GATHER_SECONDS = 0.02
 LARGEST_GROUP = 200
@@ -23,9 +24,11 @@ LARGEST_GROUP = 200
 class Backlog:
     """Keeps fetching from running ahead of judging, which would fill the memory with pages."""
 
-    def __init__(self) -> None:
-        self._judges = Line(JUDGES)
+    def __init__(self, patience: float = PATIENCE_SECONDS) -> None:
+        self._patience = patience
+        self._line = Line(1)
         self._unjudged = 0
+        self._slow = asyncio.Semaphore(MOST_SLOW)
         self._by_detector: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(MOST_PER_DETECTOR)
         )
@@ -38,8 +41,8 @@ class Backlog:
 
     @asynccontextmanager
     async def judge(self, *, urgent: bool, own_detector: str | None = None) -> AsyncIterator[None]:
-        """Wait for a free judge. `urgent` is for a check that has pages in memory already."""
-        place, counted, timer = Place(self._judges), True, None
+        """Wait for the page's turn. `urgent` is for a check that has pages in memory already."""
+        place, counted, waiting = Place(self._line), True, None
 
         def leave() -> None:
             nonlocal counted
@@ -48,21 +51,26 @@ class Backlog:
             counted = False
             self._let_fetches_go()
 
+        async def step_aside() -> None:
+            await asyncio.sleep(self._patience)
+            async with nullcontext() if own_detector else self._slow:
+                leave()
+                await asyncio.Future()  # until the page is judged
+
         async with self._by_detector[own_detector] if own_detector else nullcontext():
             self._unjudged += 1
             try:
                 await place.take(URGENT if urgent else None)
-                if own_detector:
-                    timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, leave)
+                waiting = asyncio.create_task(step_aside())
                 yield
             finally:
-                if timer:
-                    timer.cancel()
+                if waiting:
+                    waiting.cancel()
                 leave()
 
     def _let_fetches_go(self) -> None:
-        # Release as many as there is room for. If a judge is idle release all, since some sites may be slow.
-        places = MOST_UNJUDGED - self._unjudged if self._unjudged >= JUDGES else len(self._fetches)
+        # Release as many as there is room for. If no page waits release all, as some sites may be slow.
+        places = MOST_UNJUDGED - self._unjudged if self._unjudged else len(self._fetches)
         while self._fetches and places > 0:
             if not (room := self._fetches.popleft()).cancelled():
                 room.set_result(None)
