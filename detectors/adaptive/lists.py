@@ -52,7 +52,9 @@ class Lists:
         self._pair(  # the rows of a table, which need not be read to be told apart
             lambda item: (
                 item.title
-                if new.kind == "html" and not item.link and titles[0][item.title] == 1 == titles[1][item.title]
+                if new.kind == "html"
+                and not item.link
+                and titles[0][item.title] == 1 == titles[1][item.title]
                 else None
             )
         )

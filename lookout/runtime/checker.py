@@ -45,7 +45,7 @@ from lookout.store.watches import Ticket, rulings_for
 T = TypeVar("T")
 Again = Callable[[], Awaitable[Fetched | Failure]]
 
-MOST_WAITING_WITH_PAGES = 3  # checks that keep their parsed pages while they fetch more evidence
+MOST_WAITING_WITH_PAGES = 1  # any further check drops its parsed pages while it fetches more evidence
 JUDGING_SECONDS = 120.0
 START_SECONDS = 5.0  # how long other watches wait for a user's detector to be loaded and scored
 TRIES_AFTER_A_RACE = 5  # when another process keeps storing its check of the same watch first
