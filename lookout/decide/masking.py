@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
 from urllib.parse import unquote
-from typing import Any
 
 from lookout.decide.evidence import Evidence, whole_page
 from lookout.model.alert import Notice

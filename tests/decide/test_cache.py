@@ -23,6 +23,7 @@ from lookout.model.settings import Conditions, Request, Rules, Watch
 from lookout.model.state import WatchState
 from lookout.store import Store, schema
 from lookout.store.readings import ReadingCache
+from lookout.values import is_wordy
 from tests.support.replay import without_caches
 from tests.support.watching import PROSE
 
@@ -185,3 +186,9 @@ def test_nor_on_real_pages_wherever_a_visible_number_changes(twins, suites):
             body[at] = ord(chance.choice("0123456789"))
             twins.check(Fetched(URL, bytes(body), 200, "text/html; charset=utf-8"))
     assert twins.parses[0]
+
+
+@pytest.mark.parametrize("token", ["abcdefa1abcdefab", "1234567a12345678", "ABCDEFA1ABCDEFAB"])
+@pytest.mark.parametrize(("label", "expected"), [("ID", False), ("The number of your request is", True)])
+def test_the_reader_takes_no_account_of_the_letters_in_a_random_id(label, token, expected):
+    assert is_wordy(f"{label} {token}") is expected
