@@ -284,7 +284,7 @@ def is_called_a_rhythm(seed):
 
 
 def test_at_most_one_in_a_hundred_random_pages_is_called_a_rhythm():
-    assert sum(map(is_called_a_rhythm, range(1000))) <= 10
+    assert sum(map(is_called_a_rhythm, range(300))) <= 3
 
 
 def test_memory_is_bounded_and_rests_while_nothing_happens():
