@@ -24,11 +24,11 @@ class Row:
 
 
 ROWS = {
-    "token": Row(f"CPU s: {ROUNDS['token']}", 1.0, ("urlwatch", "token")),
-    "visible": Row(f"CPU s: {ROUNDS['visible']}", None, ("urlwatch", "visible")),
+    "token": Row(f"CPU s: {ROUNDS['token']}", 0.6, ("urlwatch", "token")),
+    "visible": Row(f"CPU s: {ROUNDS['visible']}", 0.7, ("urlwatch", "visible")),
     "etag": Row(f"CPU s: {ROUNDS['etag']}", 0.4, ("urlwatch", "etag")),
     "changed": Row(f"CPU s: {ROUNDS['changed']}", 0.25, ("changedetection", "changed")),
-    "first": Row("CPU s: the first round", None, ("urlwatch", "first")),
+    "first": Row("CPU s: the first round", 2.0, ("urlwatch", "first")),
     "memory": Row("MB at the peak of any round", 120),
     "idle": Row("% of a core for an idle daemon", 0.5),
     "disk": Row(f"MiB for {DISK_WATCHES} watches with {DISK_CHANGES} changes each", 4),

@@ -1,6 +1,8 @@
-"""The manual covers every command and option, its examples load, and its links lead somewhere."""
+"""The manual covers every command and option, its examples run, and its links lead somewhere."""
 
+import json
 import re
+import shlex
 import textwrap
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 
 from lookout import config
 from lookout.cli import cli
+from tests.support.watching import pricing
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("[bc]*/README.md")]
@@ -77,3 +80,41 @@ def test_each_example_of_a_configuration_loads(example, tmp_path, monkeypatch):
     assert len(loaded.channels) == example.count("[[notify]]")
     problems = [each.problem for each in (*loaded.watches.values(), *loaded.channels)]
     assert not any([*problems, loaded.heartbeat_problem])
+
+
+def shell_examples():
+    for page in PAGES:
+        for number, block in enumerate(re.findall(r"```sh\n(.*?)```", text_of(page), re.DOTALL), 1):
+            if commands := re.findall(r"^(?:scripts/)?lookout ([^#>\n]*)", block, re.MULTILINE):
+                yield pytest.param(commands, id=f"{page.relative_to(ROOT)}-{number}")
+
+
+@pytest.mark.parametrize("commands", list(shell_examples()))
+def test_each_example_of_a_command_runs(commands, lookout, site, tmp_path, private_home, monkeypatch):
+    """On a watch that has had one alert. A command that never ends, or installs a service, is only parsed."""
+    site["/"] = "{}"
+    lookout.configure(f'[[watch]]\nname = "flats"\nurl = "{site.url("/flats")}"')
+    for price in (49, 59):
+        site["/flats"] = site["/pricing"] = site["/kettle"] = pricing(price, views=price)
+        lookout("check")
+    monkeypatch.chdir(tmp_path)
+    Path("index.html").write_text(pricing())
+    (private_home / ".config/urlwatch").mkdir(parents=True)
+    (private_home / ".config/urlwatch/urls.yaml").write_text(f"url: {site.url('/kettle')}")
+    stand_ins = {
+        "example.com": site.origin,
+        "ntfys://ntfy.sh/my-secret-topic": f"ntfy://127.0.0.1:{site.port}/topic?mode=private",
+        "a3f09c41d27b": json.loads(lookout("alerts", "--json").stdout)["id"],
+        "label 41": "label 2",
+        "public/*.html": "index.html",
+        "~": str(private_home),
+    }
+    for command in commands:
+        for shown, real in stand_ins.items():
+            command = command.replace(shown, real)
+        name, *arguments = shlex.split(command)
+        if name in ("demo", "run", "serve", "service"):
+            parsed = dict(commands_in(cli))[f"service {arguments.pop(0)}" if name == "service" else name]
+            parsed.make_context(name, arguments)
+        else:
+            lookout(name, *arguments, input="y\n")

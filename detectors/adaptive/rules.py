@@ -1,7 +1,11 @@
 """The table of rules. The first that applies to a change decides. If none does, the change is news.
 
+The order is: the user's settings, rules that protect news, rules that excuse noise, and history.
+
 To add a rule, write a function from a `Change` to true or false in the file of its family, and add a row.
-`lookout bench --ablate` then shows what it earns.
+Where only values changed, each is judged alone, as `was` and `now`. Words belong in
+`lookout/values/lexicon/`, and `change.says("LIST")` looks for them in the value's clause. A new reason needs
+its words in `lookout/web/rendering.py`. `lookout bench --ablate` then shows what the rule earns.
 """
 
 from collections.abc import Callable

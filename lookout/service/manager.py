@@ -125,7 +125,7 @@ class Systemd(Manager):
         return "It stops when you log out. To keep it running: sudo loginctl enable-linger $USER"
 
     def logs(self, lines: int, follow: bool) -> Iterator[str]:
-        command = ["journalctl", f"--user-unit={UNIT}", "--no-pager", f"--lines={lines}"]
+        command = ["journalctl", f"--user-unit={UNIT}", "--no-pager", "--quiet", f"--lines={lines}"]
         try:
             reader = subprocess.Popen(
                 command + ["--follow"] * follow, stdout=subprocess.PIPE, text=True, errors="replace"

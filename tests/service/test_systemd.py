@@ -164,4 +164,4 @@ def test_each_bundle_of_authorities_goes_along(lookout, system, monkeypatch, tmp
 def test_logs_come_from_the_journal(lookout, system):
     system.answer("journalctl", "Watching 2 pages\x1b[2J")
     assert lookout("service", "logs", "-n", 5, "-f").stdout == "Watching 2 pages\ufffd[2J\n"
-    assert system.calls == ["journalctl --user-unit=lookout.service --no-pager --lines=5 --follow"]
+    assert system.calls == ["journalctl --user-unit=lookout.service --no-pager --quiet --lines=5 --follow"]
