@@ -48,16 +48,6 @@ class Lists:
                 else None
             )
         )
-        titles = [Counter(item.title for item in items) for items in (self.went, self.came)]
-        self._pair(  # the rows of a table, which need not be read to be told apart
-            lambda item: (
-                item.title
-                if new.kind == "html"
-                and not item.link
-                and titles[0][item.title] == 1 == titles[1][item.title]
-                else None
-            )
-        )
         self._pair(self._content)  # listed again under another address
         self._pair(lambda item: None if item.link or new.kind != "html" else item.title)
         unlinked = {item.text for item in (*self.came, *self.went) if not item.link and new.kind == "html"}

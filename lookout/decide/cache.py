@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from lookout.decide.evidence import Evidence, Reader
+from lookout.decide.evidence import Evidence, Reader, is_absent
 from lookout.model.fetching import Failure
 from lookout.model.page import Item, Page
 from lookout.model.settings import Rules, Watch
-from lookout.model.state import CacheEntry, Snapshot, WatchState, digest_of
+from lookout.model.state import CacheEntry, Outcome, Snapshot, WatchState, digest_of
 
 
 def caching(watch: Watch, state: WatchState, evidence: Evidence) -> Evidence:
@@ -33,7 +33,7 @@ def caching(watch: Watch, state: WatchState, evidence: Evidence) -> Evidence:
 
 def entry_for(state: WatchState, page: Page, rules: Rules) -> CacheEntry | None:
     """`page` is the state's baseline. One with frames or a screenshot needs more than its blocks."""
-    is_whole = state.seen is not None and page.body == state.seen.body()
+    is_whole = state.seen is not None and not is_absent(state.seen) and page.body == state.seen.body()
     return CacheEntry(_key(state, rules), page) if is_whole else None
 
 
@@ -45,6 +45,13 @@ def with_alike_baseline(state: WatchState, snapshot: Snapshot) -> WatchState:
     told = snapshot if state.told == state.seen else state.told
     state = state.with_memory(reads_as={snapshot.digest: _digest_read(state)})
     return replace(state, seen=snapshot, told=told)
+
+
+def is_outdated(state: WatchState, outcome: Outcome) -> bool:
+    """Whether the entry is of a baseline that is gone. It may hold a secret that pruning has dropped."""
+    return state.seen is not None and (
+        outcome.state.seen is None or _digest_read(state) != _digest_read(outcome.state)
+    )
 
 
 def backed_by(page: Page, snapshot: Snapshot, rules: Rules, read: Reader) -> Page:

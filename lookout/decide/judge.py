@@ -200,7 +200,7 @@ class _Check:
         if state.seen is None or was_fetched_again or not may_skip_parsing(watch, state):
             return None
         before = page_of(state.seen, watch.rules, read)
-        if isinstance(before, Failure) or not (page := with_new_numbers(before, snapshot.body(), texts)):
+        if isinstance(before, Failure) or not (page := with_new_numbers(before, texts)):
             return None
         page = cache.backed_by(page, snapshot, watch.rules, read)
         outcome = self.compare(state, reply, snapshot, page, screen=False)

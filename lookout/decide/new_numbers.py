@@ -18,9 +18,14 @@ from lookout.extract.source import decode
 from lookout.model.page import CONTENT, Page, Product
 from lookout.model.settings import Conditions, Watch
 from lookout.model.state import WatchState
-from lookout.values import is_wordy, read_values
+from lookout.values import amount, is_wordy, read_values
 
-_HEX_DIGIT = re.compile("[0-9a-fA-F]")
+MOST_WORDS = 100  # in a text with new digits
+
+_HEX_DIGIT = re.compile(b"[0-9a-fA-F]")
+_WORD = re.compile(rb"[a-zA-Z\d]+")
+_ENTITY = re.compile(rb"&#?\w+;?")
+_BETWEEN_WORDS = rb"(?:<[^<>]*+>|&#?\w++;?|[^a-zA-Z\d<&]++|&){0,20}+"
 _MORE_DIGITS = re.compile(r"[.,^]\d")
 
 
@@ -31,8 +36,8 @@ def may_skip_parsing(watch: Watch, state: WatchState) -> bool:
     return not (has_findings or has_patterns or watch.request.screenshot or state.health.failures)
 
 
-def with_new_numbers(before: Page, body: bytes, changes: Sequence[TextChange]) -> Page | None:
-    """The blocks that `body` has, which differs from the baseline in these texts alone. None if unsure."""
+def with_new_numbers(before: Page, changes: Sequence[TextChange]) -> Page | None:
+    """The page that differs from the baseline in these texts alone. None if unsure."""
     blocks = list(before.blocks)
     # A product's price may be any number on it. A tiny page's purpose goes by its share of digits.
     is_tiny = sum(block.role == CONTENT and block.in_main for block in blocks) <= FEW_BLOCKS
@@ -42,7 +47,7 @@ def with_new_numbers(before: Page, body: bytes, changes: Sequence[TextChange]) -
         was, now = (tidy(unescape(decode(raw, override=before.encoding)[0])) for raw in change)
         holders = [at for at, block in enumerate(blocks) if was in block.text or now in block.text]
         # Only a text that stands once, in the markup and in the blocks, is surely that block's.
-        if len(holders) != 1 or (before.body.count(change.was), body.count(change.now)) != (1, 1):
+        if len(holders) != 1 or not _swaps_digits(change) or not _stands_once(change.was, before.body):
             return None
         block = blocks[at := holders[0]]
         text = block.text.replace(was, now)
@@ -53,6 +58,18 @@ def with_new_numbers(before: Page, body: bytes, changes: Sequence[TextChange]) -
             return None
         blocks[at] = replace(block, text=text)
     return replace(before, blocks=tuple(blocks), load_product=lambda _: before.product)
+
+
+def _swaps_digits(change: TextChange) -> bool:
+    """In the bytes, since tidying would hide a space or an invisible character that has moved."""
+    was, now = ((_HEX_DIGIT.sub(b"0", raw), _ENTITY.findall(raw)) for raw in change)
+    return was == now
+
+
+def _stands_once(text: bytes, body: bytes) -> bool:
+    """However it is spaced or marked up: a hidden copy of a visible text may be spelled otherwise."""
+    words = _WORD.findall(_ENTITY.sub(b" ", text))
+    return 0 < len(words) <= MOST_WORDS and len(re.findall(_BETWEEN_WORDS.join(words), body)) == 1
 
 
 def _stands_alone(page: Page, at: int) -> bool:
@@ -68,9 +85,10 @@ def _stands_alone(page: Page, at: int) -> bool:
 
 
 def _are_alike(was: str, now: str) -> bool:
-    """Digit for digit, with the same words around the same kinds of value, none of which is a price."""
-    if _HEX_DIGIT.sub("0", was) != _HEX_DIGIT.sub("0", now) or is_wordy(was) != is_wordy(now):
-        return False
+    """With the same words around the same kinds of value, none of which is a price."""
     old, new = read_values(was), read_values(now)
     places = [[(value.kind, value.start, value.end) for value in each.values] for each in (old, new)]
-    return old.frame == new.frame and places[0] == places[1] and all(v.kind != "price" for v in new.values)
+    if old.frame != new.frame or places[0] != places[1] or is_wordy(was) != is_wordy(now):
+        return False
+    # Markup may declare any number a price, and one of zero is not taken for it.
+    return all(each.kind != "price" and (each.kind != "figure" or amount(each.text)) for each in old.values)

@@ -116,7 +116,7 @@ def _scan(old: bytes, new: bytes) -> list[TextChange] | None:
                 return None
             start, at_old = max(at_old, old.rfind(b">", 0, at) + 1), at + length
             at_new = at_old + ahead
-            texts.append(TextChange(old[start:at_old].strip(), new[start + ahead : at_new].strip()))
+            texts.append(TextChange(old[start:at_old], new[start + ahead : at_new]))
             continue
         was, now = _PIECE.match(old, at), _PIECE.match(new, at + ahead)
         if not (was and now):

@@ -35,7 +35,7 @@ class Layout:
         self.sections = {block.section for block in rows.blocks}
 
     def anchors(self, other: "Layout", span: range) -> list[tuple[str, str]]:
-        """Each block's row and slot. Those outside the span need none."""
+        """Each block's row and slot. Rows outside the span need none."""
         anchors = [("", "")] * len(self.shapes)
         for members in self.rows.groups.values():
             if members[-1] < span.start or members[0] >= span.stop:
@@ -99,9 +99,8 @@ class Layout:
             if shape == following
         }
         lead = near = ""
-        for index in span:
-            block, shape = self.rows.blocks[index], self.shapes[index]
-            text = block.text
+        for index, block in enumerate(self.rows.blocks[: span.stop]):
+            text, shape = block.text, self.shapes[index]
             if block.group or block.tag in _ITEMS:
                 lead = near = ""
             elif block.tag in HEADINGS or block.tag == "dt" or (len(text) > LABEL and block.tag != "dd"):
@@ -117,7 +116,7 @@ class Layout:
 
 def places_of(old: Layout, new: Layout) -> tuple[dict[int, Place], dict[int, Place]]:
     """By position. The start and the end that both pages share need no aligning, and are left out."""
-    texts = [[(block.section, block.text) for block in page.rows.blocks] for page in (old, new)]
+    texts = [[(block.section, block.column, block.text) for block in page.rows.blocks] for page in (old, new)]
     head, tail = _shared_start(*texts), _shared_start(*(each[::-1] for each in texts))
     tail = min(tail, min(map(len, texts)) - head)
     ours, theirs = (range(max(0, head - MARGIN), len(each) - max(0, tail - MARGIN)) for each in texts)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from lookout.app.application import App, DatabaseFetchStore
 from lookout.config.files import installed_version
 from lookout.config.plugins import bundled_detectors
-from lookout.decide import schedule
+from lookout.decide import cache, schedule
 from lookout.decide.baseline import (
     keys_of,
     parts_key_of,
@@ -331,6 +331,7 @@ class Checker:
             packed,
             self.app.route(watch),
             outcome.to_cache and self._cache.row(ticket.id, outcome.to_cache),
+            cache.is_outdated(state, outcome),
         )
 
 

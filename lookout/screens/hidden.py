@@ -26,6 +26,7 @@ from lookout.model.state import Screened, Screening, digest_of
 from lookout.model.text import inert, plural, shorten
 from lookout.screens import instructions, passages
 from lookout.screens.passages import Piece, QuickSearch, quick_search
+from lookout.values.reading import HASH
 
 SEVERITIES = ("info", "warn", "high")
 # The definition notes these kinds even in the site's own visible text.
@@ -132,7 +133,10 @@ def _newly_hidden(
 ) -> tuple[list[int], tuple[Edit, ...]]:
     """The checksums to remember, and the history's record of each new sentence that instructs nobody."""
     known: list[int] = memory.get("prose", [])
-    current = {crc32(text.encode(errors="ignore").translate(None, b"0123456789")): text for text in sentences}
+    current = {
+        crc32(HASH.sub("", text).encode(errors="ignore").translate(None, b"0123456789")): text
+        for text in sentences
+    }
     if not (new := current.keys() - set(known)):
         return known, ()
     records = (

@@ -36,7 +36,7 @@ from lookout.model.settings import Retention
 from lookout.store import migrations
 from lookout.store.alerts import mark_read
 from lookout.store.database import BUSY_SECONDS, Store, clear_drafts, draft_in, file_lock, try_lock
-from lookout.store.schema import alerts, checks, deliveries, labels, snapshots, trials, watches
+from lookout.store.schema import alerts, checks, deliveries, labels, readings, snapshots, trials, watches
 
 _HEADER = b"SQLite format 3\0"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -318,6 +318,10 @@ class _Pruner:
         self.drop_checks(sorted(chosen))
 
     def shrink_to(self, limit: int) -> None:
+        if self._used() > limit:  # the cache can be made again, and history cannot
+            for batch in self._batches(self.ids(select(readings.c.watch_id)), SNAPSHOTS_AT_ONCE):
+                with self._transaction() as connection:
+                    connection.execute(delete(readings).where(readings.c.watch_id.in_(_IDS)), {"ids": batch})
         for worth in _WORTHS:
             if self._used() <= limit:
                 return

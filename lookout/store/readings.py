@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 import msgpack
-from sqlalchemy import bindparam, select
+from sqlalchemy import LargeBinary, bindparam, cast, select
 
 from lookout.model.page import Attribute, Block, Item, Page, Product, Variant
 from lookout.model.state import CacheEntry
@@ -21,7 +21,7 @@ _PAGE_FIELDS = [each.name for each in fields(Page) if each.compare and each.name
 _OF_BLOCK, _OF_ITEM = (attrgetter(*(each.name for each in fields(kind))) for kind in (Block, Item))
 _DECIMAL, _RANGE = 1, 2  # msgpack's codes for them
 
-_DATA = select(readings.c.data).where(
+_DATA = select(cast(readings.c.data, LargeBinary)).where(
     readings.c.watch_id == bindparam("watch"), readings.c.key == bindparam("key")
 )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, delete, func, insert, select, update
 
 from lookout.decide.health import REMINDER, seems_offline, shows_network
 from lookout.model.alert import Alert, AlertKind, Neighbour, Notice, new_alert_id
@@ -70,6 +70,7 @@ class Finding:
     packed: Packed | None  # the outcome's snapshot, if that is new
     channels: tuple[str, ...]
     reading: dict[str, Any] | None = None  # a row for the cache
+    is_cache_outdated: bool = False
 
 
 class _Rows(NamedTuple):
@@ -102,7 +103,9 @@ def record(store: Store, findings: Sequence[Finding]) -> list[tuple[Alert, ...] 
                 quiet.append(rows)
                 raised.append(())
         _write_all(connection, quiet)
-        stored = (each for each, alerts in zip(findings, raised, strict=True) if alerts is not None)
+        stored = [each for each, alerts in zip(findings, raised, strict=True) if alerts is not None]
+        if outdated := [each.watch_id for each in stored if each.is_cache_outdated and not each.reading]:
+            connection.execute(delete(readings).where(readings.c.watch_id.in_(outdated)))
         if cached := [each.reading for each in stored if each.reading]:
             connection.execute(_CACHE, cached)
     return raised

@@ -22,7 +22,7 @@ _DECORATION = re.compile(
 _PLAIN_SPACE = re.compile(r" (?<=[^\W\d_] )(?=[^\W\d_]{2})")  # most marks are these, and need no thought
 _GRADE = re.compile(r" ?[a-f]-\W?")  # "A-" is not "A"
 _SHORTEST_TOKEN = 6
-_HASH = re.compile(r"\b(?=[a-f]*\d)[a-f\d]{8,}\b", re.IGNORECASE)
+HASH = re.compile(rf"\b(?=[a-f]*\d)[a-f\d]{{{_SHORTEST_TOKEN},}}\b", re.IGNORECASE)
 
 
 class Value(NamedTuple):
@@ -137,7 +137,7 @@ def is_wordy(text: str) -> bool:
     head = text[:100]
     if not any(map(str.isdigit, head)):
         return any(map(str.isalpha, head))
-    head = _HASH.sub(lambda found: "0" * len(found[0]), head)  # its share of letters is chance
+    head = HASH.sub(lambda found: "0" * len(found[0]), head)  # its share of letters is chance
     return sum(map(str.isalpha, head)) > sum(map(str.isdigit, head))
 
 

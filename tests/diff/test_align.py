@@ -7,6 +7,7 @@ import pytest
 
 from lookout.diff import Rows, align, places
 from lookout.model.page import Block
+from tests.support.pages import Watcher, document
 
 VALUES = ["$49", "$59", "Sold out", "In stock", "12 views", "Read more", "A sentence that stands alone."]
 
@@ -33,6 +34,29 @@ def edited(blocks, chance):
             case _:
                 blocks.insert(to, blocks.pop(at))
     return blocks
+
+
+def test_a_cell_that_moves_to_another_column_of_a_long_table_is_news():
+    rows = "".join(f"<tr><td>Room {number}<td>Booked<td>" for number in range(60))
+    before, after = (
+        document(f"<table><tr><th>Room<th>Monday<th>Tuesday<tr><td>Hall{cells}{rows}</table>")
+        for cells in ("<td>Free<td>", "<td><td>Free")
+    )
+    assert Watcher(before).check(after)
+
+
+def test_rows_that_start_with_an_age_only_grow_older():
+    notices = [
+        "Bridge closed for repairs",
+        "Library opens late",
+        "Bins are collected early",
+        "Ferry runs again",
+    ]
+    before, after = (
+        "".join(f"<tr><td>{age} hours ago<td>{text}<td>Council" for age, text in enumerate(notices, first))
+        for first in (2, 3)
+    )
+    assert not Watcher(document(f"<table>{before}</table>")).check(document(f"<table>{after}</table>"))
 
 
 @pytest.mark.parametrize("seed", range(4))
