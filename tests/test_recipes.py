@@ -90,7 +90,7 @@ ACCOUNT = account("pending", "Hello"), account("pending", "Welcome back"), accou
 VERSIONS = {
     "A price": (kettle(65), kettle(59), kettle(45)),
     "A restock": (kettle(65, "<p>Sold out</p>"), kettle(59, "<p>Sold out</p>"), kettle(59)),
-    "New jobs": (jobs("Cook"), jobs("Cook", "Senior Python tester"), jobs("Python developer, Leeds")),
+    "New jobs": (jobs("Cook"), jobs("Cook", "Senior Python tester"), jobs("Python developer")),
     "A free slot": (slots("9:00"), slots("9:00", "10:30"), slots("9:00", "10:30", free="10:30")),
     "Terms of service": (terms(30, "Summer sale"), terms(30, "New app"), terms(90, "New app")),
     "A whole site": (council(120, "Bins"), council(134, "Bins"), council(150, "Bins", "Road closures")),

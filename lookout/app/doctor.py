@@ -150,7 +150,7 @@ async def _test_all(channels: list[Channel], config: Config, now: datetime) -> l
 async def _tested(channel: Channel, config: Config, now: datetime) -> Finding:
     if error := await send_test(channel, config, now):
         return Finding("channels", Level.PROBLEM, f"The test alert did not arrive: {error}")
-    return Finding("channels", Level.OK, f"{channel.label} took the test alert.")
+    return Finding("channels", Level.OK, f"{channel.label} accepted the test alert.")
 
 
 def _deliveries(app: App) -> Iterator[Finding]:

@@ -27,7 +27,7 @@ from lookout.model.settings import Conditions, Config, Rules, Watch
 from lookout.model.sources import COMMAND
 from lookout.model.text import did_you_mean, inert, plural, scrub
 from lookout.model.threads import in_thread
-from lookout.screens.wrong_page import wrong_page
+from lookout.screens.wrong_page import BROWSER_CURE, wrong_page
 from lookout.store import Store
 from lookout.store.schema import dump_price
 
@@ -46,6 +46,7 @@ class Preview:
     secrets: tuple[str, ...] = ()
     cannot_fire: str | None = None  # why a condition has nothing to read here
     met: tuple[Edit, ...] = ()  # what the conditions would tell at the first check
+    has_conditions: bool = False
 
     @property
     def purpose(self) -> str:
@@ -190,7 +191,9 @@ def preview_of(watch: Watch, reply: Fetched, notes: tuple[str, ...] = ()) -> Pre
     met = apply_conditions(conditions_on(found.page, watch), (), found.page, None, {})
     if isinstance(met, Failure):
         return replace(found, cannot_fire=met.clause)
-    return found if watch.follow and watch.conditions.disappears else replace(found, met=news_in(met[0]))
+    if watch.follow and watch.conditions.disappears:
+        return found
+    return replace(found, met=news_in(met[0]), has_conditions=watch.conditions != Conditions())
 
 
 def conditions_on(page: Page, watch: Watch) -> Conditions:
@@ -206,4 +209,13 @@ def preview_reply(reply: Fetched, rules: Rules, secrets: tuple[str, ...] = ()) -
     if isinstance(page, Failure):
         return Failure(page.cause, inert(scrub(page.message, secrets)))
     wrong = None if snapshot.status >= 400 or reply.url.startswith(COMMAND) else wrong_page(page, None)
+    if not wrong and _has_empty_main(page):
+        page = replace(page, notes=(*page.notes, f"Its main part is empty; {BROWSER_CURE}"))
     return Preview(page, wrong.message if wrong else None, secrets)
+
+
+def _has_empty_main(page: Page) -> bool:
+    """No failure, since a list with nothing in it yet looks the same."""
+    if page.kind != "html" or page.selected or page.tree.find(".//script") is None:
+        return False
+    return page.tree.find(".//main") is not None and not any("/main" in block.path for block in page.blocks)

@@ -91,6 +91,6 @@ def test_command(name: str | None, as_json: bool) -> None:
         if as_json:
             print_json(result)
         else:
-            click.echo(one_line(result["error"] or f"{channel.label} took the test alert."))
+            click.echo(one_line(result["error"] or f"{channel.label} accepted the test alert."))
     if failed:
         raise click.exceptions.Exit(1)

@@ -114,11 +114,19 @@ def add_command(url: str, as_json: bool, **options: Any) -> None:
 
     table = new_watch_table(url, _table_of(options))
     app = open_app(create=True)
-    added = app.add_unless_watched([table])
+    schedule = {key: table.get(key) for key in ("every", "cron")}
+    # A second watch that differs only in its schedule would raise each alert twice.
+    is_rescheduled = (
+        table.keys() - {"url"} <= schedule.keys() and len(table) > 1 and app.watching(table["url"])
+    )
+    added = [] if is_rescheduled else app.add_unless_watched([table])
     watch = added[0] if added else app.watching(table["url"])
     assert watch is not None
     if added:
         say(f"Added {watch.name} to {app.config.path}")
+    elif is_rescheduled:
+        watch = app.change(watch.name, schedule)
+        say(f"That page is already watched, as {watch.name}, which now has this schedule.")
     else:
         say(f"That page is already watched, as {watch.name}. Give a --name to watch it a second way.")
     with console(stderr=True).status(_FETCHING):
@@ -172,6 +180,8 @@ def _say_conditions(preview: Preview) -> None:
         say(f"Warning: a condition cannot fire, so checks will fail: {preview.safe(preview.cannot_fire)}")
     elif preview.met:
         say(f"Already met: {preview.safe(summarise(preview.met))}")
+    elif preview.has_conditions:
+        say("No condition is met yet.")
 
 
 def _print_preview(preview: Preview, *, most: int | None = None) -> None:
@@ -192,7 +202,7 @@ def _print_preview(preview: Preview, *, most: int | None = None) -> None:
         state = describe_product(replace(product, price=each.price, in_stock=each.in_stock))
         mark = " (followed)" if each.name in product.followed else ""
         out.print(Text(preview.safe(f"  {each.name}: {state}{mark}"), "green"))
-    out.print(Text(preview.purpose, "cyan"))
+    out.print(Text(f"Page type: {preview.purpose[0].lower()}{preview.purpose[1:]}", "cyan"))
     for item in page.items[:ITEMS_SHOWN]:
         title, link = (one_line(preview.safe(text or "")) for text in (item.title, item.link))
         out.print(Text.assemble(f"  {shorten(title, 100)}", (link and f"  {link}", "dim")), soft_wrap=True)

@@ -108,7 +108,7 @@ def _is_unmet(result: Result) -> bool:
 def _describe(result: Result) -> str:
     match result.status:
         case Status.BASELINE:
-            return "baseline stored; changes from here on will be told"
+            return "first version saved; watching for changes"
         case Status.NOISE if any(edit.noise == "gate" for edit in result.held):
             return "changed, but not told: its detector scores below the gate"
         case Status.NOISE if _is_unmet(result):

@@ -25,7 +25,7 @@ names_argument = click.argument(
 )
 
 
-_HEADINGS = ("Watch", "Health", "Last change", "Next check", "Told", "Held back", "URL")
+_HEADINGS = ("Watch", "Health", "Last change", "Next check", "Alerts", "Held back", "URL")
 _COLOURS = {"ok": "green", "failing": "red", "limited": "yellow"}
 
 

@@ -16,7 +16,7 @@ _PASSWORD_FIELD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
 _CLOSING_TAG = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
 _LANGUAGE = re.compile(rb"<html[^>]{0,500}?\slang=[\"']?([a-z]{2,3})", re.IGNORECASE)
 _CAPTCHA = re.compile(rb"captcha|turnstile", re.IGNORECASE)
-_BROWSER_CURE = "if it is drawn by JavaScript, set `browser = true`"
+BROWSER_CURE = "if it is drawn by JavaScript, set `browser = true`"
 _DATA_KINDS = ("json", "xml", "feed")
 _ERROR_KEY = re.compile(r"\$\.(?:errors?|message|detail)\b", re.IGNORECASE)
 _CUT_OFF = WrongPage("cut-off", "was cut off before its end", may_be_rewrite=True)
@@ -30,7 +30,7 @@ _NOTICES = {
     "maintenance": WrongPage(
         "maintenance", "answered with a maintenance or error notice instead of the page"
     ),
-    "loading": WrongPage("shell", f"answered with an empty shell; {_BROWSER_CURE}"),
+    "loading": WrongPage("shell", f"answered with an empty shell; {BROWSER_CURE}"),
     "missing": WrongPage("not-found", "answered that the page was not found", may_be_rewrite=True),
     "login": WrongPage(
         "login", "answered with a login form; if it needs a session, set `cookies` or `steps`"

@@ -73,7 +73,7 @@ def change_from_form(call: Call) -> Response:
 def test_from_form(call: Call) -> Response:
     result = channels.test(call.app, _named(call))
     failure = result["error"] and f"The test did not arrive: {result['error']}"
-    return call.redirect(failure or f"{result['channel']} took the test alert.", to="/channels")
+    return call.redirect(failure or f"{result['channel']} accepted the test alert.", to="/channels")
 
 
 def retry_from_form(call: Call) -> Response:

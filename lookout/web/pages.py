@@ -161,7 +161,7 @@ def check_watch(call: Call) -> Response:
 def _describe_result(result: Result) -> str:
     match result.status:
         case Status.BASELINE:
-            return "read for the first time. Changes from here on will be told."
+            return "read for the first time. Lookout is watching it for changes."
         case Status.NOISE if CONDITION in reasons(result.held):
             return "it changed, but the change meets none of its conditions."
         case Status.NOISE:

@@ -87,7 +87,7 @@ def test_a_schedule_that_cannot_fit(lookout, timing, fits):
 
 def test_a_test_alert_goes_out_at_once_and_is_not_stored(lookout, shop, site):
     shop(hook='digest = "08:00"')
-    assert "took the test alert" in said(lookout, "ok", "--test-alert", status=0)
+    assert "accepted the test alert" in said(lookout, "ok", "--test-alert", status=0)
     assert [alert["watch"] for alert in site.posted("/hook")] == ["lookout-test"]
     assert lookout("alerts", "--json").stdout == ""
     site["/hook"] = Reply(status=403)

@@ -123,7 +123,7 @@ def flats(**prices):
 def test_add_shows_the_list_and_takes_conditions(lookout, site):
     site["/"] = flats(Ash=850)
     added = lookout("add", site.url("/"), "--name", "flats", "--price-below", "900", "--set", "every=2h")
-    assert f"A list of 4 items\n  Ash Street flat  {site.url('/flat/Ash')}" in added.stdout
+    assert f"Page type: a list of 4 items\n  Ash Street flat  {site.url('/flat/Ash')}" in added.stdout
     assert "Already met: Ash Street flat: €850, below €900" in added.stderr
     assert (written(lookout)[0]["price_below"], written(lookout)[0]["every"]) == (900, "2h")
     page = json.loads(lookout("preview", "flats", "--json").stdout)
@@ -176,3 +176,22 @@ def test_show_gives_any_version_with_secrets_masked(lookout, site, monkeypatch):
     assert "packed" in json.loads(lookout("show", "w", first, "--json").stdout)["text"]
     raw = lookout("show", "w", first, "--raw").stdout
     assert raw == "<h1>Order</h1><p>It is packed.</p><p>Your key is ***</p>"
+
+
+def test_adding_a_page_again_with_a_schedule_reschedules_its_watch(lookout, site):
+    site["/"] = flats(Ash=850)
+    for options in (("--cron", "@daily"), ("--every", "15m")):
+        lookout("add", site.url("/"), *options)
+    assert [(each.get("every"), each.get("cron")) for each in written(lookout)] == [("15m", None)]
+
+
+def test_preview_says_when_a_condition_is_not_met_yet(lookout, site):
+    site["/"] = flats(Ash=850)
+    assert "No condition is met yet" in lookout("preview", site.url("/"), "--price-below", "10").stderr
+    assert "condition" not in lookout("preview", site.url("/")).stderr
+
+
+@pytest.mark.parametrize(("main", "is_hinted"), [("<div id=app></div>", True), ("<p>Open today</p>", False)])
+def test_preview_suggests_the_browser_for_an_empty_main_part(lookout, site, main, is_hinted):
+    site["/"] = f"<p>Welcome to the lamp shop</p><main>{main}</main><script src=/app.js></script>"
+    assert ("browser = true" in lookout("preview", site.url("/")).output) == is_hinted

@@ -33,7 +33,7 @@ def test_mail_is_added_and_tested_on_the_page(web, lookout, monkeypatch):
     try:
         typed = {"to": "me+a@example.org", "server": f"127.0.0.1:{port}", "security": "none"}
         page = web.press(web.page("/channels"), "Add", **typed, user="me@example.org", password=password)
-        assert "mail took the test alert" in web.press(page, "Send a test").text_content()
+        assert "mail accepted the test alert" in web.press(page, "Send a test").text_content()
     finally:
         server.stop()
     assert (box.logins, box.letters[0]["To"]) == ([("me@example.org", password)], "me+a@example.org")
@@ -158,7 +158,7 @@ def test_the_commands(lookout, site):
         "phone: JSON, digest at 08:00, nothing waiting",
         "webhook: Webhook, nothing waiting",
     ]
-    assert lookout("notify", "test", "phone").stdout == "phone took the test alert.\n"
+    assert lookout("notify", "test", "phone").stdout == "phone accepted the test alert.\n"
     assert "webhook answered 404" in lookout("notify", "test", status=1).stdout
     assert "Did you mean 'phone'" in lookout("notify", "remove", "phon", status=2).stderr
     lookout("notify", "remove", "phone")
