@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
@@ -41,43 +42,59 @@ SLOW = {"changedetection": {"token", "visible"}, "webchanges": {"visible"}}
 Figures = dict[tuple[str, str], float]  # by tool and row
 
 
-def measure(tool: str, pages: list[bytes], options: argparse.Namespace) -> Figures:
-    program = options.lookout if tool == "lookout" else WATCHERS[tool].install(options.peers)
-    note(tool, "version", WATCHERS[tool].version(program))
-    rows = set(options.rows) - (set() if options.slow else SLOW.get(tool, set()))
-    figures = {}
-    if rows - {"disk"}:
-        with watching(WATCHERS[tool], program, pages, options.watches) as rounds:
-            if rows - {"disk", "help", "list"}:
-                figures |= play(rounds, rows, options.repeat)
-            if "idle" in rows and (idle := rounds.idle()):
-                note(tool, "idle", idle)
-                figures["idle"] = idle.share
-            if rows & {"help", "list"}:
-                figures["help"] = usual_cpu(rounds.watcher.help)
-            if "list" in rows and isinstance(rounds.watcher, LookoutWatcher):
-                figures["list"] = usual_cpu(lambda: rounds.watcher.lookout.run("list"))
+def measure(tools: list[str], pages: list[bytes], options: argparse.Namespace) -> Figures:
+    """The tools take turns in each round, so that a change in the machine's speed touches all alike."""
+    programs = {t: options.lookout if t == "lookout" else WATCHERS[t].install(options.peers) for t in tools}
+    for tool, program in programs.items():
+        note(tool, "version", WATCHERS[tool].version(program))
+    rows = set(options.rows).difference(*(SLOW.get(tool, ()) for tool in tools if not options.slow))
+    with ExitStack() as stack:
+        players = {
+            tool: stack.enter_context(watching(WATCHERS[tool], program, pages, options.watches))
+            for tool, program in programs.items()
+        }
+        figures = play(players, rows, options.repeat) if rows - {"disk", "help", "list"} else {}
+        for tool, rounds in players.items():
+            figures |= {(tool, row): figure for row, figure in at_rest(rounds, rows).items()}
     if "disk" in rows:
-        with watching(WATCHERS[tool], program, pages, DISK_WATCHES) as rounds:
-            rounds.play("first")
-            told = sum(rounds.play("all changed").told for _ in range(DISK_CHANGES))
-            note(tool, "disk", f"told {told} of {DISK_WATCHES * DISK_CHANGES}")
-            figures["disk"] = rounds.watcher.disk() / 2**20
-    return {(tool, row): figure for row, figure in figures.items()}
+        figures |= {(tool, "disk"): disk(tool, program, pages) for tool, program in programs.items()}
+    return figures
+
+
+def at_rest(rounds: Rounds, rows: set[str]) -> dict[str, float]:
+    figures, watcher = {}, rounds.watcher
+    if "idle" in rows and (idle := rounds.idle()):
+        note(watcher.name, "idle", idle)
+        figures["idle"] = idle.share
+    if rows & {"help", "list"}:
+        figures["help"] = usual_cpu(watcher.help)
+    if "list" in rows and isinstance(watcher, LookoutWatcher):
+        figures["list"] = usual_cpu(lambda: watcher.lookout.run("list"))
+    return figures
+
+
+def disk(tool: str, program: Path, pages: list[bytes]) -> float:
+    with watching(WATCHERS[tool], program, pages, DISK_WATCHES) as rounds:
+        rounds.play("first")
+        told = sum(rounds.play("all changed").told for _ in range(DISK_CHANGES))
+        note(tool, "disk", f"told {told} of {DISK_WATCHES * DISK_CHANGES}")
+        return rounds.watcher.disk() / 2**20
 
 
 def note(tool: str, step: str, result: object) -> None:
     print(f"{tool:16}{step:8}{result}", flush=True)
 
 
-def play(rounds: Rounds, rows: set[str], repeat: int) -> dict[str, float]:
-    costs: dict[str, list[Cost]] = {}
+def play(players: dict[str, Rounds], rows: set[str], repeat: int) -> Figures:
+    costs: dict[tuple[str, str], list[Cost]] = {}
+    figures: Figures = {}
     for kind in ["first", *(kind for kind in ROUNDS if kind in rows for _ in range(repeat))]:
-        played = rounds.play(kind)
-        note(rounds.watcher.name, kind, played)
-        costs.setdefault(kind, []).append(played.cost)
-    cpu = {kind: median(cost.cpu for cost in each) for kind, each in costs.items()}
-    return cpu | {"memory": max(cost.memory for each in costs.values() for cost in each)}
+        for tool, rounds in players.items():
+            played = rounds.play(kind)
+            note(tool, kind, played)
+            costs.setdefault((tool, kind), []).append(played.cost)
+            figures[tool, "memory"] = max(played.cost.memory, figures.get((tool, "memory"), 0))
+    return figures | {key: median(cost.cpu for cost in each) for key, each in costs.items()}
 
 
 def usual_cpu(command: Callable[[], Cost]) -> float:
@@ -125,13 +142,13 @@ def main() -> None:
     pages = read_pages(options.pages)
     size = mean(map(len, pages)) / 1000
     print(f"{options.watches} watches on {len(pages)} pages of {size:.0f} kB on average")
-    together = [tool for tool in options.tools if tool in SLOW]
-    figures: Figures = {}
+    figures = measure([tool for tool in options.tools if tool not in SLOW], pages, options)
     # The two slow peers run side by side, after the others have had the machine to themselves.
-    for group in (*([tool] for tool in options.tools if tool not in together), together):
-        with ThreadPoolExecutor() as pool:
-            for measured in pool.map(lambda tool: measure(tool, pages, options), group):
-                figures |= measured
+    with ThreadPoolExecutor() as pool:
+        for measured in pool.map(
+            lambda tool: measure([tool], pages, options), set(SLOW) & set(options.tools)
+        ):
+            figures |= measured
     print("", *table(figures, options.tools, options.rows), sep="\n")
 
 
