@@ -9,7 +9,7 @@ from rig.process import Cost
 from rig.rounds import ROUNDS, watching
 from rig.watchers import LookoutWatcher
 
-MOST_RATIO, MOST_MEMORY = 12, 300
+MOST_RATIO, MOST_MEMORY = 12, 200
 
 
 def measure(watches: int, options: argparse.Namespace) -> dict[str, Cost]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -26,6 +26,7 @@ from lookout.decide.masking import replaced_unseen
 from lookout.extract.parts import FRAME_TAG, MULTIPART
 from lookout.fetch.fetcher import Fetcher
 from lookout.fetch.redirects import refresh_target
+from lookout.fetch.sites import site_of
 from lookout.model.alert import Alert
 from lookout.model.detection import Edit, Lesson, Memory
 from lookout.model.errors import StoreError
@@ -46,6 +47,8 @@ T = TypeVar("T")
 Again = Callable[[], Awaitable[Fetched | Failure]]
 
 MOST_WAITING_WITH_PAGES = 1  # any further check drops its parsed pages while it fetches more evidence
+# A check that has begun takes more memory than one that waits. A slow site must not take every place.
+MOST_BEGUN, MOST_BEGUN_ON_A_SITE = 1000, 64
 JUDGING_SECONDS = 120.0
 START_SECONDS = 5.0  # how long other watches wait for a user's detector to be loaded and scored
 TRIES_AFTER_A_RACE = 5  # when another process keeps storing its check of the same watch first
@@ -110,12 +113,14 @@ class Checker:
         detectors = await self.prepare()
         by_id = {self.app.ids[watch.name]: watch for watch in chosen}
         tickets = watches.tickets(self._store, list(by_id))
-        checks = deque(
-            asyncio.create_task(
-                self._check_with_retries(watch, tickets.pop(watch_id, None), detectors, force)
-            )
-            for watch_id, watch in by_id.items()
-        )
+        begun = asyncio.Semaphore(MOST_BEGUN)
+        of_site: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MOST_BEGUN_ON_A_SITE))
+
+        async def in_turn(watch_id: int, watch: Watch) -> Result:
+            async with of_site[site_of(watch.request.url)], begun:
+                return await self._check_with_retries(watch, tickets.pop(watch_id, None), detectors, force)
+
+        checks = deque(asyncio.create_task(in_turn(*each)) for each in by_id.items())
         try:
             while checks:
                 yield await checks[0]
