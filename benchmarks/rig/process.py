@@ -3,11 +3,18 @@
 import os
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
+
+# A process starts with its parent's peak memory as its own, so a small parent runs what is measured.
+_LAUNCHER = """import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+sys.exit(os.waitstatus_to_exitcode(status))"""
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class Running:
 
     def fault(self, what: str) -> SystemExit:
         last_words = "".join(log.read_text(errors="replace")[-1500:] for log in (self.stdout, self.stderr))
-        return SystemExit(f"{last_words}\n{' '.join(self.process.args):.200} {what}.")
+        return SystemExit(f"{last_words}\n{' '.join(self.process.args)[-200:]} {what}.")
 
     def __enter__(self) -> "Running":
         return self
@@ -74,11 +81,11 @@ class Running:
 
 
 def run(command: Sequence[object], home: Path, variables: dict[str, str] | None = None) -> Cost:
-    with Running(command, home, variables) as running:
-        _, status, usage = os.wait4(running.process.pid, 0)
-        if status:
-            raise running.fault(f"ended with status {os.waitstatus_to_exitcode(status)}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, running.stdout.read_text())
+    with Running([sys.executable, "-IS", "-c", _LAUNCHER, *command], home, variables) as running:
+        if status := running.process.wait():
+            raise running.fault(f"ended with status {status}")
+    cpu, kib = running.stderr.read_bytes().split()[-2:]
+    return Cost(float(cpu), int(kib) * 1024 / 1e6, running.stdout.read_text())
 
 
 def free_port() -> int:
