@@ -129,6 +129,8 @@ class Notation:
 
 
 _NO_PAGE = Notation()
+# One such id in a few hundred spells a currency by chance: "…871cad4a6e…".
+_HEX_ID = re.compile(r"\b(?:[\da-f]{16,}+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b", re.IGNORECASE)
 
 
 def amounts_in(text: str, notation: Notation = _NO_PAGE) -> list[Money]:
@@ -143,7 +145,10 @@ def amounts_in(text: str, notation: Notation = _NO_PAGE) -> list[Money]:
 
 
 def prices_in(text: str, notation: Notation = _NO_PAGE) -> list[Money]:
-    return [money for money in amounts_in(text, notation) if money.sign] if _ANY_SIGN.search(text) else []
+    if not _ANY_SIGN.search(text):
+        return []
+    text = _HEX_ID.sub(lambda found: "x" * len(found[0]), text)
+    return [money for money in amounts_in(text, notation) if money.sign]
 
 
 def _scan(text: str) -> Iterator[Money]:

@@ -124,3 +124,10 @@ def test_what_stays_ambiguous_is_said_to_be():
 
 def test_a_rate_in_data_keeps_its_decimals():
     assert readings_of(1.20315)[0] == Decimal("1.20315")
+
+
+@pytest.mark.parametrize(
+    "token", ["b9733efa45fbc871cad4a6e40b106533", "4F9A77C1-7CAD-4E55-9C1D-B03E55D24E7A"]
+)
+def test_a_currency_spelled_by_chance_in_an_id_is_no_price(token):
+    assert [(each.amount, each.sign) for each in prices_in(f"Order {token}: 49CAD")] == [(49, "CAD")]
