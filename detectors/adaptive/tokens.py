@@ -12,7 +12,7 @@ LONGEST_LINE = 400
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _TOKEN_NAME = re.compile(r"^token$|\b(?:nonce|csrf|build stamp|request id)\b")
 # A payment address, and a checksum before the name of its file.
-_PAYEE = re.compile(r"0x[a-f\d]{40}|bc1[a-z\d]{25,}")
+_PAYEE = re.compile(r"0x[a-f\d]{40}|\bbc1[qp][a-z\d]{24,}")
 _CHECKSUM_LINE = re.compile(r"[a-fA-F\d]{32,128} \*?\S+\.\w+")
 _DIGEST = re.compile(r"[a-fA-F\d]{32}")
 _SUM = re.compile(r"\b\d\d? ?[+×*] ?\d\d?(?= ?[=?])")

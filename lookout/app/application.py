@@ -103,6 +103,18 @@ class App:
         new = [table for table in tables if len(table) > 1 or not self.watching(table.get("url", ""))]
         return self.add(new) if new else []
 
+    def reschedule(self, table: Mapping[str, Any]) -> Watch | None:
+        """Change the watch that differs from `table` only in its schedule. A copy would alert twice."""
+        from lookout.config import edit
+
+        schedule = {key: table.get(key) for key in ("every", "cron")}
+        if not any(schedule.values()) or table.keys() - schedule.keys() != {"url"}:
+            return None
+        watch = self.watching(table["url"])
+        if watch and edit.watch_table(self.config.path, watch.name).keys() <= {"url", "name", *schedule}:
+            return self.change(watch.name, schedule)
+        return None
+
     def change(self, name: str, changes: Mapping[str, Any]) -> Watch:
         """Set keys of a watch, or delete them with None. A renamed watch keeps its history."""
         from lookout.config import edit

@@ -114,18 +114,13 @@ def add_command(url: str, as_json: bool, **options: Any) -> None:
 
     table = new_watch_table(url, _table_of(options))
     app = open_app(create=True)
-    schedule = {key: table.get(key) for key in ("every", "cron")}
-    # A second watch that differs only in its schedule would raise each alert twice.
-    is_rescheduled = (
-        table.keys() - {"url"} <= schedule.keys() and len(table) > 1 and app.watching(table["url"])
-    )
-    added = [] if is_rescheduled else app.add_unless_watched([table])
+    rescheduled = app.reschedule(table)
+    added = [] if rescheduled else app.add_unless_watched([table])
     watch = added[0] if added else app.watching(table["url"])
     assert watch is not None
     if added:
         say(f"Added {watch.name} to {app.config.path}")
-    elif is_rescheduled:
-        watch = app.change(watch.name, schedule)
+    elif rescheduled:
         say(f"That page is already watched, as {watch.name}, which now has this schedule.")
     else:
         say(f"That page is already watched, as {watch.name}. Give a --name to watch it a second way.")

@@ -222,3 +222,15 @@ def test_nor_on_real_pages_wherever_a_visible_number_changes(twins, suites):
 @pytest.mark.parametrize(("label", "expected"), [("ID", False), ("The number of your request is", True)])
 def test_the_reader_takes_no_account_of_the_letters_in_a_random_id(label, token, expected):
     assert is_wordy(f"{label} {token}") is expected
+
+
+@pytest.mark.parametrize(
+    ("values", "status"),
+    [
+        (["1306fe9207619027bb8667dcdd767c14", "c08bc1be447a95b530fc660416132ddd"], "noise"),
+        ([f"bc1q{part * 10}" for part in ("w5d8", "r7k2")], "changed"),
+    ],
+)
+def test_a_random_id_is_not_taken_for_a_payment_address(twins, values, status):
+    _, (outcome, _) = (twins.check(reply(f"<p>Request ID: {value}</p>")) for value in values)
+    assert outcome.status == status

@@ -21,7 +21,7 @@ def test_one_command_with_a_url_tells_a_change_and_ends_cleanly(lookout, site, e
     site["/page"] = pricing()
     lookout.configure('[defaults]\nevery = "1s"')
     daemon, log = start(lookout, site.url("/page"))
-    until(lambda: "baseline" in log())
+    until(lambda: "first version saved" in log())
     site["/page"] = pricing(59)
     until(lambda: "Pro plan: $49 → $59" in log())
     daemon.send_signal(end)
@@ -48,7 +48,7 @@ def test_edits_are_picked_up_and_a_broken_one_is_not(watcher, lookout, site):
 def test_a_second_daemon_says_who_holds_the_database(watcher, lookout, site):
     site["/page"] = pricing()
     daemon, log = start(lookout)
-    until(lambda: "baseline" in log())
+    until(lambda: "first version saved" in log())
     assert f"process {daemon.pid}" in lookout("run", status=2).stderr
     assert "Lookout is running" in lookout("list").stderr
     daemon.kill()
@@ -60,7 +60,7 @@ def test_check_beside_the_daemon_raises_no_alert_twice(watcher, lookout, site):
     site["/page"], site["/hook"] = pricing(40), "ok"
     watcher.configure('every = "1s"\nconfirm = false', f'[[notify]]\nwebhook = "{site.url("/hook")}"')
     _, log = start(lookout)
-    until(lambda: "baseline" in log())
+    until(lambda: "first version saved" in log())
     for price in range(41, 47):
         site["/page"] = pricing(price)
         lookout("check")
