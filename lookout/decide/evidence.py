@@ -59,9 +59,8 @@ class Evidence:
     guests: GuestPolicy = field(default_factory=GuestPolicy)
     read: Reader = field(default_factory=remembering)
     known: Known = field(default_factory=Known)
-    cached: Callable[[str], Page | None] | None = (
-        None  # by a `CacheEntry`'s key; None where there is no cache
-    )
+    # Loads a page by a `CacheEntry`'s key. None where there is no cache.
+    cached: Callable[[str], Page | None] | None = None
     # Each of these is None until a Need asks for it. Answer with a Failure, or {}, if it cannot be had.
     again: Fetched | Failure | None = None
     probe: Fetched | Failure | None = None

@@ -45,7 +45,7 @@ class Layout:
             for index in members:
                 if index != lead and len(self.rows.blocks[index].text) <= SHORT:
                     anchors[index] = name, self._slot(index, seen)
-        self._anchor_loose_values(anchors, other, span)
+        self._anchor_loose_values(anchors, other, span.stop)
         return anchors
 
     def _lead(self, members: list[int], other: "Layout") -> tuple[int | None, str]:
@@ -90,7 +90,7 @@ class Layout:
         seen[shape] += 1
         return str(seen[shape]) if seen[shape] > 1 else ""
 
-    def _anchor_loose_values(self, anchors: list[tuple[str, str]], other: "Layout", span: range) -> None:
+    def _anchor_loose_values(self, anchors: list[tuple[str, str]], other: "Layout", stop: int) -> None:
         """Outside rows, a value belongs to the last block before it that is not one."""
         listed = {
             shape
@@ -99,7 +99,7 @@ class Layout:
             if shape == following
         }
         lead = near = ""
-        for index, block in enumerate(self.rows.blocks[: span.stop]):
+        for index, block in enumerate(self.rows.blocks[:stop]):
             text, shape = block.text, self.shapes[index]
             if block.group or block.tag in _ITEMS:
                 lead = near = ""
